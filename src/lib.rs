@@ -1,0 +1,9 @@
+//! Go's map in Rust, and a harness that holds it against real Go.
+//!
+//! [`ClassicMap`] is the bucket map of Go 1.14 to 1.23 and [`SwissMap`] the Swiss table of later
+//! releases. Both have the API of [`std::collections::HashMap`], plus a [`Cursor`] that survives
+//! changes to the map, as Go's `range` does.
+
+pub mod map;
+
+pub use map::{ClassicMap, Cursor, GoState, Map, SwissMap};

@@ -1,0 +1,78 @@
+//! Go's `maps.Clone` for the classic map: same seed, B from the count, chains packed.
+
+use super::array::Array;
+use super::{Hmap, load_limit};
+use crate::map::Bug;
+use crate::map::policy::{Hashes, Hazard, Policy};
+use crate::map::storage::{Tag, WIDTH};
+use crate::map::table::Table;
+
+pub fn clone<K: PartialEq, V>(
+    source: &Hmap<K, V>,
+    policy: &impl Hashes<K>,
+    mut copy: impl FnMut(&(K, V)) -> (K, V),
+) -> Hmap<K, V> {
+    // No doubling starts during a same-size growth, so the count can pass the limit.
+    let limit = load_limit(source.b, policy);
+    if source.count > limit && policy.has(Bug::CloneOverruns) {
+        policy.hazard(Hazard::Corrupts(Bug::CloneOverruns));
+    }
+    let mut clone = Hmap::make(source.count.min(limit), policy);
+    clone.hash0 = source.hash0;
+    if source.count == 0 {
+        return clone;
+    }
+    clone.allocate_first(policy);
+    if source.b == 0 && (!policy.shape().indirect_value || policy.has(Bug::CloneShares)) {
+        clone.buckets.groups = source.buckets.groups.copied(copy);
+        clone.count = source.count;
+        return clone;
+    }
+    let heads = clone.buckets.heads;
+    for head in 0..heads {
+        let mut end = (head, 0);
+        for from in (head..source.buckets.heads).step_by(heads) {
+            end = append(&mut clone, end, &source.buckets, from, policy, &mut copy);
+        }
+    }
+    let Some(old) = &source.old else { return clone };
+    for from in (0..old.heads).filter(|&from| !old.is_evacuated(from)) {
+        if old.heads >= heads {
+            if from % heads != 0 && policy.has(Bug::CloneMisaddresses) {
+                policy.hazard(Hazard::Corrupts(Bug::CloneMisaddresses));
+            }
+            let last = clone.buckets.chain(from % heads).last().expect("a chain has a head");
+            let end = (last, clone.buckets.groups.group(last).count());
+            append(&mut clone, end, old, from, policy, &mut copy);
+        } else {
+            for (_, entry) in old.chain(from).flat_map(|bucket| old.groups.group(bucket)) {
+                let (key, value) = copy(entry);
+                clone.assign(key, value, policy);
+            }
+        }
+    }
+    clone
+}
+
+/// Copies the chain at `from` to `end`, a bucket of `clone` and its count of taken slots. Returns the new end.
+#[inline(always)]
+fn append<K, V>(
+    clone: &mut Hmap<K, V>,
+    (mut end, mut taken): (usize, usize),
+    source: &Array<K, V>,
+    from: usize,
+    policy: &impl Policy,
+    copy: &mut impl FnMut(&(K, V)) -> (K, V),
+) -> (usize, usize) {
+    for bucket in source.chain(from) {
+        for (slot, entry) in source.groups.group(bucket) {
+            if taken == WIDTH {
+                (end, taken) = (clone.new_overflow(end, policy), 0);
+            }
+            clone.buckets.groups.put(end * WIDTH + taken, Tag::new(source.groups.byte(slot)), copy(entry));
+            clone.count += 1;
+            taken += 1;
+        }
+    }
+    (end, taken)
+}

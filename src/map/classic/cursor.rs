@@ -1,0 +1,176 @@
+//! Go's iterator over the classic map.
+//!
+//! It walks the chains of the array that it began on, from a random bucket, and each bucket from a
+//! random offset. During growth it reads a chain that is not yet evacuated from the old array. A key
+//! that has moved since is looked up afresh.
+
+use super::array::{Array, EMPTY_ONE, EMPTY_REST, EVACUATED_EMPTY};
+use super::{Hmap, ITERATOR, OLD_ITERATOR};
+use crate::map::policy::{Hashes, Hazard, Policy};
+use crate::map::profile::Clear;
+use crate::map::storage::WIDTH;
+use crate::map::table::Table;
+use crate::map::watch::{Copier, Pin, Watch, is_nan};
+use crate::map::{Bug, Bugs};
+
+/// Go's `hiter`, with bucket numbers and pins in place of pointers.
+pub struct Hiter {
+    map: Pin,
+    /// The array that the iteration began on.
+    buckets: Pin,
+    /// The old array that was entered last.
+    old: Option<Pin>,
+    /// The bucket being read: in `old` if `check_bucket` is set, else in `buckets`.
+    bptr: Option<usize>,
+    pub(super) start_bucket: usize,
+    pub(super) offset: usize,
+    pub(super) wrapped: bool,
+    pub(super) b: u8,
+    pub(super) i: usize,
+    /// The next chain to read.
+    pub(super) bucket: usize,
+    /// The chain that the old chain being read stands in for.
+    pub(super) check_bucket: Option<usize>,
+    /// The old chain being read feeds two chains. Go asks the map instead, which may have moved on.
+    entered_doubling: bool,
+    clear_seq: u64,
+    emptied: u64,
+}
+
+impl Hiter {
+    pub(super) fn start<K, V>(map: &mut Hmap<K, V>, copier: Copier<K, V>, policy: &impl Policy) -> Self {
+        let random = policy.draw();
+        let start_bucket = map.buckets.head(random);
+        map.flags |= ITERATOR | OLD_ITERATOR;
+        Self {
+            map: Watch::enter(&mut map.watch, copier),
+            buckets: map.buckets.anchor.pin(),
+            old: None,
+            bptr: None,
+            start_bucket,
+            offset: (random >> map.b) as usize % WIDTH,
+            wrapped: false,
+            b: map.b,
+            i: 0,
+            bucket: start_bucket,
+            check_bucket: None,
+            entered_doubling: false,
+            clear_seq: map.clear_seq,
+            emptied: map.emptied,
+        }
+    }
+
+    pub(super) fn next<'m, K: PartialEq, V>(
+        &mut self,
+        map: &'m Hmap<K, V>,
+        policy: &impl Hashes<K>,
+    ) -> Option<(&'m K, &'m V)> {
+        let watch = Watch::of(&map.watch, &self.map);
+        if self.may_end_early(map, policy) {
+            return None;
+        }
+        loop {
+            let bucket = match self.bptr {
+                Some(bucket) => bucket,
+                None => self.enter_chain(map)?,
+            };
+            let pin = self.old.as_ref().filter(|_| self.check_bucket.is_some()).unwrap_or(&self.buckets);
+            let array = match &map.old {
+                _ if map.buckets.anchor.holds(pin) => &map.buckets,
+                Some(old) if old.anchor.holds(pin) => old,
+                _ => watch.retired(pin),
+            };
+            while self.i < WIDTH {
+                let slot = bucket * WIDTH + (self.i + self.offset) % WIDTH;
+                self.i += 1;
+                if let Some(entry) = self.read(map, array, slot, policy) {
+                    self.bptr = Some(bucket);
+                    return Some(entry);
+                }
+            }
+            self.bptr = array.overflow(bucket);
+            self.i = 0;
+        }
+    }
+
+    /// Two fixes. Once the map has been empty, every entry is new and the spec lets it be skipped.
+    fn may_end_early<K, V>(&self, map: &Hmap<K, V>, policy: &impl Policy) -> bool {
+        let in_overflow = self.bptr.is_some_and(|bucket| bucket >> self.b != 0);
+        let reseeded = self.emptied != map.emptied && policy.behaviour().reseeds;
+        let cleared = self.clear_seq != map.clear_seq;
+        reseeded && !policy.has(Bug::ReseedRepeats)
+            || cleared && !policy.has(Bug::ClearReusesSpare) && (in_overflow || policy.behaviour().bugs == Bugs::NONE)
+    }
+
+    /// Moves to the head of the next chain.
+    fn enter_chain<K, V>(&mut self, map: &Hmap<K, V>) -> Option<usize> {
+        if self.wrapped && self.bucket == self.start_bucket {
+            return None;
+        }
+        let chain = self.bucket;
+        self.bucket = (chain + 1) % (1 << self.b);
+        self.wrapped |= self.bucket == 0;
+        self.check_bucket = None;
+        if let Some(old) = map.old.as_ref().filter(|_| self.b == map.b) {
+            let head = old.head(chain as u64);
+            if !old.is_evacuated(head) {
+                self.check_bucket = Some(chain);
+                self.entered_doubling = !map.same_size();
+                self.old = self.old.take().filter(|pin| old.anchor.holds(pin)).or_else(|| Some(old.anchor.pin()));
+                return Some(head);
+            }
+        }
+        Some(chain)
+    }
+
+    /// The chain whose entries alone may be yielded from the old chain being read.
+    fn filter<K, V>(&self, map: &Hmap<K, V>, policy: &impl Policy) -> Option<usize> {
+        self.check_bucket.filter(|_| match (self.entered_doubling, map.same_size()) {
+            (true, true) => !policy.has(Bug::SameSizeSkipsFilter),
+            (false, false) => policy.has(Bug::SameSizeDropsNan),
+            (doubling, _) => doubling,
+        })
+    }
+
+    /// What `slot` yields, if anything.
+    #[inline(always)]
+    fn read<'m, K: PartialEq, V>(
+        &self,
+        map: &'m Hmap<K, V>,
+        array: &'m Array<K, V>,
+        slot: usize,
+        policy: &impl Hashes<K>,
+    ) -> Option<(&'m K, &'m V)> {
+        let top = array.groups.byte(slot);
+        if matches!(top, EMPTY_REST | EMPTY_ONE | EVACUATED_EMPTY) {
+            return None;
+        }
+        let (key, value) = match (array.groups.get(slot), array.ghosts.get(slot)) {
+            (Some((key, value)), _) => (key, Some(value)),
+            (None, Some(ghost)) => (&ghost.key, ghost.value.as_ref()),
+            (None, None) => {
+                policy.hazard(Hazard::Corrupts(Bug::WipedUnderIterator));
+                return None;
+            }
+        };
+        if let Some(chain) = self.filter(map, policy) {
+            let belongs = if is_nan(key) {
+                chain >> (self.b - 1) == usize::from(top & 1)
+            } else {
+                policy.hash(key, map.hash0.into()) as usize % (1 << self.b) == chain
+            };
+            if !belongs {
+                return None;
+            }
+        }
+        let watches_clears = match policy.behaviour().clear {
+            Clear::Unlink => false,
+            Clear::MarkEmpty => !policy.has(Bug::ClearLeavesNan),
+            Clear::Sequence => true,
+        };
+        match value {
+            Some(value) if !watches_clears || self.clear_seq == map.clear_seq => Some((key, value)),
+            _ => map.find(key, policy).map(|(_, (key, value))| (key, value)),
+        }
+    }
+}
