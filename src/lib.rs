@@ -7,3 +7,17 @@
 pub mod map;
 
 pub use map::{ClassicMap, Cursor, GoState, Map, SwissMap};
+
+#[cfg(feature = "harness")]
+pub mod case;
+#[cfg(feature = "harness")]
+mod error;
+#[cfg(feature = "harness")]
+pub mod interrupt;
+#[cfg(feature = "harness")]
+pub mod subject;
+#[cfg(feature = "harness")]
+pub mod toolchain;
+
+#[cfg(feature = "harness")]
+pub use error::{Error, Result};

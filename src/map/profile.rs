@@ -128,6 +128,8 @@ pub struct Profile {
     pub hashes_fields: bool,
     /// The `clear` builtin and `maps.Clone` exist.
     pub has_clear_and_clone: bool,
+    /// A build asks version control about its folder, unless told otherwise.
+    pub stamps_builds: bool,
     /// The linker refuses `go:linkname` unless told otherwise.
     pub checks_linknames: bool,
     /// The hash keys live in `internal/runtime/maps`.
@@ -199,6 +201,7 @@ impl Profile {
             },
             hashes_fields: since(17),
             has_clear_and_clone: since(21),
+            stamps_builds: since(18),
             checks_linknames: since(23),
             keys_in_maps_package: since(27),
             guessed: version.0 > SERIES[SERIES.len() - 1].0,

@@ -70,8 +70,8 @@ pub trait Table<K, V, F: Family>: Sized {
     /// Go's `clear`.
     fn clear(&mut self, policy: &impl Policy);
 
-    /// Go's `maps.Clone`, with `copy` making each new entry.
-    fn cloned(&self, policy: &impl Hashes<K>, copy: impl FnMut(&(K, V)) -> (K, V)) -> Self
+    /// Go's `maps.Clone`, with `copy` making each new entry. It is told if the entry goes in by assignment.
+    fn cloned(&self, policy: &impl Hashes<K>, copy: impl FnMut(&(K, V), bool) -> (K, V)) -> Self
     where
         K: PartialEq;
 

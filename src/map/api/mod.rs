@@ -97,6 +97,6 @@ impl<K: Hash + Eq, V, S: BuildHasher, F: Family> Map<K, V, S, F> {
 
 impl<K: Hash + Eq + Clone, V: Clone, S: BuildHasher + Clone, F: Family> Clone for Map<K, V, S, F> {
     fn clone(&self) -> Self {
-        Self { table: self.table.cloned(&self.policy, Clone::clone), policy: self.policy.clone() }
+        Self { table: self.table.cloned(&self.policy, |entry, _| entry.clone()), policy: self.policy.clone() }
     }
 }

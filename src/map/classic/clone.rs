@@ -10,7 +10,7 @@ use crate::map::table::Table;
 pub fn clone<K: PartialEq, V>(
     source: &Hmap<K, V>,
     policy: &impl Hashes<K>,
-    mut copy: impl FnMut(&(K, V)) -> (K, V),
+    mut copy: impl FnMut(&(K, V), bool) -> (K, V),
 ) -> Hmap<K, V> {
     // No doubling starts during a same-size growth, so the count can pass the limit.
     let limit = load_limit(source.b, policy);
@@ -24,7 +24,7 @@ pub fn clone<K: PartialEq, V>(
     }
     clone.allocate_first(policy);
     if source.b == 0 && (!policy.shape().indirect_value || policy.has(Bug::CloneShares)) {
-        clone.buckets.groups = source.buckets.groups.copied(copy);
+        clone.buckets.groups = source.buckets.groups.copied(|entry| copy(entry, false));
         clone.count = source.count;
         return clone;
     }
@@ -46,7 +46,7 @@ pub fn clone<K: PartialEq, V>(
             append(&mut clone, end, old, from, policy, &mut copy);
         } else {
             for (_, entry) in old.chain(from).flat_map(|bucket| old.groups.group(bucket)) {
-                let (key, value) = copy(entry);
+                let (key, value) = copy(entry, true);
                 clone.assign(key, value, policy);
             }
         }
@@ -62,14 +62,14 @@ fn append<K, V>(
     source: &Array<K, V>,
     from: usize,
     policy: &impl Policy,
-    copy: &mut impl FnMut(&(K, V)) -> (K, V),
+    copy: &mut impl FnMut(&(K, V), bool) -> (K, V),
 ) -> (usize, usize) {
     for bucket in source.chain(from) {
         for (slot, entry) in source.groups.group(bucket) {
             if taken == WIDTH {
                 (end, taken) = (clone.new_overflow(end, policy), 0);
             }
-            clone.buckets.groups.put(end * WIDTH + taken, Tag::new(source.groups.byte(slot)), copy(entry));
+            clone.buckets.groups.put(end * WIDTH + taken, Tag::new(source.groups.byte(slot)), copy(entry, false));
             clone.count += 1;
             taken += 1;
         }

@@ -267,7 +267,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
         self.buckets.clear_in_place();
     }
 
-    fn cloned(&self, policy: &impl Hashes<K>, copy: impl FnMut(&(K, V)) -> (K, V)) -> Self
+    fn cloned(&self, policy: &impl Hashes<K>, copy: impl FnMut(&(K, V), bool) -> (K, V)) -> Self
     where
         K: PartialEq,
     {

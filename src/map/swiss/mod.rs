@@ -293,18 +293,18 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
         });
     }
 
-    fn cloned(&self, policy: &impl Hashes<K>, mut copy: impl FnMut(&(K, V)) -> (K, V)) -> Self
+    fn cloned(&self, policy: &impl Hashes<K>, mut copy: impl FnMut(&(K, V), bool) -> (K, V)) -> Self
     where
         K: PartialEq,
     {
         if !policy.behaviour().clone_reinserts {
-            return self.copied(copy);
+            return self.copied(|entry| copy(entry, false));
         }
         let mut clone = Self::make(self.used, policy);
         if self.used != 0 {
             let mut walk = cursor::Walk::new(self, policy);
             while let Some(entry) = walk.next_unchanged(self) {
-                let (key, value) = copy(entry);
+                let (key, value) = copy(entry, true);
                 clone.assign(key, value, policy);
             }
         }

@@ -1,0 +1,13 @@
+//go:build !go1.21
+// +build !go1.21
+
+package main
+
+// The compiler turns this loop into the runtime's clear, unless keys can be NaN.
+func clearKeyU64ValU64(m mapKeyU64ValU64) {
+	for k := range m {
+		delete(m, k)
+	}
+}
+
+func cloneKeyU64ValU64(mapKeyU64ValU64) mapKeyU64ValU64 { panic("this Go has no maps.Clone") }

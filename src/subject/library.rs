@@ -1,0 +1,144 @@
+//! `ClassicMap` and `SwissMap` as library users get them: the public API, under real randomness.
+
+use std::hash::BuildHasher;
+
+use super::go_type::Key;
+use super::twin::grown;
+use super::{Answer, Machine, Outcome, Reply, Stop, Subject, Trace, interpret};
+use crate::case::{Abilities, Action, Form, KeyKind, Program, Step};
+use crate::map::inspect::Sink;
+use crate::map::table::Table;
+use crate::map::{Classic, Cursor, Family, GoState, Map, Swiss};
+use crate::Result;
+
+/// The default map of one family.
+#[derive(Clone, Copy)]
+pub struct LibrarySubject {
+    pub swiss: bool,
+}
+
+impl Subject for LibrarySubject {
+    fn name(&self) -> String {
+        if self.swiss { "SwissMap" } else { "ClassicMap" }.into()
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { nil: false, ..Abilities::ALL }
+    }
+
+    fn run(&mut self, program: &Program) -> Result<Trace> {
+        Ok(if self.swiss { Maps::<Swiss>::run(program) } else { Maps::<Classic>::run(program) })
+    }
+}
+
+struct Maps<F: Family> {
+    kind: KeyKind,
+    detail: bool,
+    maps: Vec<Option<Map<Key, u64, GoState, F>>>,
+    cursors: Vec<Option<Cursor<F>>>,
+}
+
+impl<F: Family> Maps<F> {
+    fn run(program: &Program) -> Trace {
+        let mut trace = Trace::default();
+        let mut maps = Self { kind: program.key, detail: program.detail, maps: Vec::new(), cursors: Vec::new() };
+        interpret(&mut maps, &program.steps, 0, &mut trace);
+        trace
+    }
+
+    fn map(&mut self, map: usize) -> &mut Map<Key, u64, GoState, F> {
+        self.maps[map].as_mut().expect("a program makes a map before it uses it")
+    }
+
+    /// Rust has no unhashable keys, so Go's panic comes from here.
+    fn key(&self, code: u64) -> Reply<Key> {
+        if self.kind.is_unhashable(code) { Err(Stop::Panic) } else { Ok(Key::new(self.kind, code)) }
+    }
+}
+
+impl<F: Family> Machine for Maps<F> {
+    fn make(&mut self, map: usize, _: Form, hint: usize) -> Reply<()> {
+        *grown(&mut self.maps, map) = Some(Map::with_capacity(hint));
+        Ok(())
+    }
+
+    fn set(&mut self, map: usize, key: u64, value: u64) -> Reply<()> {
+        let key = self.key(key)?;
+        self.map(map).insert(key, value);
+        Ok(())
+    }
+
+    fn get(&mut self, map: usize, key: u64) -> Reply<Option<u64>> {
+        let key = self.key(key)?;
+        Ok(self.map(map).get(&key).copied())
+    }
+
+    fn delete(&mut self, map: usize, key: u64) -> Reply<()> {
+        let key = self.key(key)?;
+        self.map(map).remove(&key);
+        Ok(())
+    }
+
+    fn clear(&mut self, map: usize) -> Reply<()> {
+        self.map(map).clear();
+        Ok(())
+    }
+
+    fn clone_map(&mut self, map: usize, source: usize) -> Reply<()> {
+        let clone = self.map(source).clone();
+        *grown(&mut self.maps, map) = Some(clone);
+        Ok(())
+    }
+
+    fn start(&mut self, map: usize, iterator: usize) -> Reply<()> {
+        let cursor = self.map(map).cursor();
+        *grown(&mut self.cursors, iterator) = Some(cursor);
+        Ok(())
+    }
+
+    fn next(&mut self, map: usize, iterator: usize) -> Reply<Option<(u64, u64)>> {
+        let both = self.cursors[iterator].as_mut().zip(self.maps[map].as_ref());
+        Ok(both.and_then(|(cursor, map)| cursor.next(map)).map(|(key, &value)| (key.code, value)))
+    }
+
+    fn len(&mut self, map: usize) -> Reply<usize> {
+        Ok(self.map(map).len())
+    }
+
+    fn leave_loop(&mut self) {
+        self.cursors.truncate(crate::case::limits::ITERATORS);
+    }
+
+    fn inspect(&mut self, step: &Step, trace: &mut Trace) -> u64 {
+        let key = Key::new(self.kind, step.key);
+        let map = self.map(step.map.into());
+        if step.action == Action::Hash {
+            return map.hasher().hash_one(key);
+        }
+        if step.key != 0 {
+            let mut words = Vec::new();
+            map.table.dump(&mut words);
+            trace.dumps.push(words);
+        }
+        0
+    }
+
+    fn observe(&mut self, step: &Step, answer: &mut Answer, trace: &mut Trace) {
+        if self.detail {
+            let stepped = step.action == Action::Start && answer.outcome() == Outcome::Yielded;
+            let cursor = self.cursors.get(usize::from(step.iterator)).filter(|_| stepped);
+            let cursor = cursor.and_then(|cursor| cursor.as_ref()?.0.as_ref());
+            trace.states.extend(self.maps[usize::from(step.map)].as_ref().map(|map| map.table.state(cursor, &map.policy)));
+        }
+    }
+}
+
+impl Sink<Key, u64> for Vec<u64> {
+    fn word(&mut self, word: u64) {
+        self.push(word);
+    }
+
+    fn entry(&mut self, (key, value): &(Key, u64)) {
+        self.extend([key.code, *value]);
+    }
+}

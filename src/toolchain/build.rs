@@ -1,0 +1,165 @@
+//! Builds an oracle once for each state of a toolchain.
+
+use std::env;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+use super::{Toolchain, announce, go_in, run, source};
+use crate::error::Context;
+use crate::map::profile::Clear;
+use crate::map::random::Generator;
+use crate::{Error, Result};
+
+/// The two builds of the oracle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Build {
+    /// For the pinned and observed modes.
+    Inspecting,
+    Plain,
+}
+
+/// A built oracle.
+#[derive(Clone, Debug)]
+pub struct Binary {
+    pub path: PathBuf,
+    build: Build,
+}
+
+impl Binary {
+    /// The command that starts it, under the emulator that `GOMAP_EXEC` names, if any.
+    pub fn command(&self) -> Command {
+        let Some(emulator) = env::var_os("GOMAP_EXEC") else { return Command::new(&self.path) };
+        let mut command = Command::new(emulator);
+        command.arg(&self.path);
+        command
+    }
+
+    fn checksum_path(&self) -> PathBuf {
+        self.path.with_extension("sha256")
+    }
+
+    fn is_intact(&self) -> bool {
+        checksum(&self.path).is_ok_and(|actual| fs::read_to_string(self.checksum_path()).is_ok_and(|kept| kept == actual))
+            && which::which(&self.path).is_ok()
+    }
+}
+
+fn checksum(path: &Path) -> std::io::Result<String> {
+    Ok(format!("{:x}", Sha256::digest(fs::read(path)?)))
+}
+
+/// The folders whose files decide how the oracle's maps behave.
+const WATCHED: [&str; 7] = [
+    "src/runtime",
+    "src/internal/runtime/maps",
+    "src/internal/abi",
+    "src/internal/chacha8rand",
+    "src/internal/goexperiment",
+    "src/maps",
+    "src/reflect",
+];
+
+impl Toolchain {
+    /// The oracle for this toolchain as it is now, built if need be.
+    pub fn oracle(&self, build: Build) -> Result<Binary> {
+        let name = format!("{}-{:016x}", self.name().replace(['.', '/', '\\'], "_"), self.fingerprint(build));
+        let path = self.store.folder.join("oracles").join(name + env::consts::EXE_SUFFIX);
+        let binary = Binary { path, build };
+        if binary.path.is_file() {
+            return Ok(binary);
+        }
+        match self.build(&binary) {
+            // An install of ours that cannot build even the plain oracle is damaged.
+            Err(Error::Environment(_)) if self.root == self.store.root_for(self.version) && self.is_damaged() => {
+                eprintln!("note: the cached {} is damaged", self.name());
+                fs::remove_dir_all(&self.root).context("cannot remove it")?;
+                self.store.install(self.version)?;
+                self.build(&binary).map(|()| binary)
+            }
+            result => result.map(|()| binary),
+        }
+    }
+
+    /// Whether the toolchain fails at what needs no room on the disk.
+    fn is_damaged(&self) -> bool {
+        let probes: [&[&str]; 3] = [&["list", "-deps", "fmt", "reflect"], &["tool", "compile", "-V"], &["tool", "link", "-V"]];
+        probes.iter().any(|probe| matches!(run(&self.command(probe).dir(&self.root)), Err(Error::Environment(_))))
+    }
+
+    /// Builds `binary` again if it is no longer what was built. Returns whether it did.
+    pub fn repair(&self, binary: &Binary) -> Result<bool> {
+        let damaged = !binary.is_intact();
+        if damaged {
+            self.build(binary)?;
+        }
+        Ok(damaged)
+    }
+
+    fn arguments(&self, build: Build) -> Vec<String> {
+        let profile = &self.profile;
+        let tags = [
+            ("inspect", true),
+            ("swiss", profile.swiss),
+            ("clearseq", profile.behaviour.clear == Clear::Sequence),
+            ("chacha", profile.generator == Generator::ChaCha8),
+            ("mapspkg", profile.keys_in_maps_package),
+        ];
+        let inspecting = build == Build::Inspecting;
+        let tags: Vec<&str> = tags.iter().filter(|tag| tag.1 && inspecting).map(|tag| tag.0).collect();
+        let linker = if profile.checks_linknames && inspecting { "-w -checklinkname=0" } else { "-w" };
+        vec!["build".into(), format!("-tags={}", tags.join(",")), format!("-ldflags={linker}"), "-o=oracle".into()]
+    }
+
+    /// Changes whenever the oracle's source, the way to build it, or a watched file of the toolchain does.
+    fn fingerprint(&self, build: Build) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (&self.root, self.arguments(build), env::var_os("GOMAP_GOARCH"), env!("CARGO_PKG_VERSION")).hash(&mut hasher);
+        source::SOURCE.files().for_each(|file| file.contents().hash(&mut hasher));
+        let list = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+        let sources = WATCHED.iter().flat_map(|folder| list(self.root.join(folder)));
+        let tools = list(self.root.join("pkg/tool")).flat_map(|platform| list(platform.path()));
+        let files = sources.chain(tools).filter(|file| !file.file_name().as_encoded_bytes().ends_with(b"_test.go"));
+        let stamps = files.map(|file| file.metadata()).chain([fs::metadata(go_in(&self.root))]).flatten().map(|file| {
+            let mut hasher = DefaultHasher::new();
+            (file.len(), file.modified().ok()).hash(&mut hasher);
+            // This time cannot be set back. Conda's hard links are left out: theirs moves with each install.
+            #[cfg(unix)]
+            if file.is_file() && file.nlink() == 1 {
+                (file.ctime(), file.ctime_nsec()).hash(&mut hasher);
+            }
+            hasher.finish()
+        });
+        // A sum, because folders are listed in no fixed order.
+        stamps.fold(hasher.finish(), u64::wrapping_add)
+    }
+
+    fn build(&self, binary: &Binary) -> Result<()> {
+        let name = binary.path.file_stem().expect("a file").display().to_string();
+        self.store.exclusively(&name, |scratch| {
+            if binary.is_intact() {
+                return Ok(());
+            }
+            let kind = if binary.build == Build::Plain { "plain " } else { "" };
+            let _spinner = announce(format!("building the {kind}oracle for {}", self.name()));
+            source::write(scratch).context("cannot write to the cache")?;
+            let command = self.command(&self.arguments(binary.build)).dir(scratch);
+            match run(&command) {
+                Err(Error::Environment(cause)) => Err(cause).context(format!("cannot build the {kind}oracle for {}", self.name())),
+                other => other,
+            }?;
+            let publish = || {
+                fs::write(scratch.join("checksum"), checksum(&scratch.join("oracle"))?)?;
+                fs::create_dir_all(self.store.folder.join("oracles"))?;
+                fs::rename(scratch.join("checksum"), binary.checksum_path())?;
+                fs::rename(scratch.join("oracle"), &binary.path)
+            };
+            publish().context("cannot write to the cache")
+        })
+    }
+}

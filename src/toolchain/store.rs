@@ -1,0 +1,157 @@
+//! The Go toolchains at hand: in gomap's cache, on PATH, and where Go's own installer puts them.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::{Choice, Release, Toolchain, go_in, install, run};
+use crate::error::Context;
+use crate::map::profile::{DEFAULT_SWISS, OLDEST_HERE, Profile, SERIES, Version};
+use crate::{Error, Result};
+
+/// gomap's cache folder: `GOMAP_CACHE`, or `gomap` in the user's cache.
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub(super) folder: PathBuf,
+    offline: bool,
+}
+
+impl Store {
+    /// With `offline`, a Go that is not at hand is an error and not a download.
+    pub fn new(offline: bool) -> Result<Self> {
+        let chosen = std::env::var_os("GOMAP_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("gomap")));
+        let folder = folder.ok_or_else(|| Error::Environment("there is no cache folder; set GOMAP_CACHE".into()))?;
+        Ok(Self { folder: std::path::absolute(folder).context("cannot find the cache folder")?, offline })
+    }
+
+    pub(super) fn build_cache(&self) -> PathBuf {
+        self.folder.join("go-build")
+    }
+
+    pub(super) fn root_for(&self, version: Version) -> PathBuf {
+        self.folder.join("go").join(version.to_string())
+    }
+
+    /// Runs `work` in an empty folder of the cache, while no other process works on `name`.
+    pub(super) fn exclusively<T>(&self, name: &str, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let folder = self.folder.join("work");
+        let trouble = format!("cannot write to the cache {}", self.folder.display());
+        fs::create_dir_all(&folder).context(&trouble)?;
+        let lock = File::create(folder.join(format!("{name}.lock"))).context(&trouble)?;
+        lock.lock().context(&trouble)?;
+        let scratch = folder.join(name);
+        // A process that was killed outright may have left it behind.
+        let _ = fs::remove_dir_all(&scratch);
+        fs::create_dir(&scratch).context(&trouble)?;
+        let result = work(&scratch);
+        let _ = fs::remove_dir_all(&scratch);
+        result
+    }
+
+    /// The toolchain for `release`, installed if need be.
+    pub fn get(&self, release: &Release) -> Result<Toolchain> {
+        if let Some(found) = self.find(release) {
+            return Ok(found);
+        }
+        self.install(release.version())?;
+        self.open(&self.root_for(release.version()), release.noswiss)
+    }
+
+    pub(super) fn install(&self, version: Version) -> Result<()> {
+        if self.offline {
+            let advice = format!("run `gomap go install {version}` first, or give --go the path of a go");
+            return Err(Error::Environment(format!("Go {version} is not installed, and --offline is set; {advice}")));
+        }
+        self.exclusively(&format!("go{version}"), |scratch| {
+            let root = self.root_for(version);
+            if self.open(&root, false).is_ok() {
+                return Ok(());
+            }
+            let fetched = install::fetch(version, scratch, self)?;
+            let _ = fs::remove_dir_all(&root);
+            fs::create_dir_all(self.folder.join("go")).and_then(|()| fs::rename(fetched, &root)).context("cannot write to the cache")
+        })
+    }
+
+    /// The toolchain for `release`, if one is at hand. For a series, the usual patch release comes first.
+    pub fn find(&self, release: &Release) -> Option<Toolchain> {
+        if let Ok(usual) = self.open(&self.root_for(release.version()), release.noswiss) {
+            return Some(usual);
+        }
+        // An older patch release that was fetched to show a bug must not stand in for its series.
+        let stands_in = |go: &Toolchain| release.patch.is_some() || !go.root.starts_with(&self.folder);
+        let found = self.at_hand().into_iter().find(|go| release.accepts(go.version) && !go.profile.guessed && stands_in(go));
+        found.or_else(|| self.on_path().filter(|go| release.accepts(go.version))).and_then(|go| self.open(&go.root, release.noswiss).ok())
+    }
+
+    /// Every Go at hand, the one on PATH first.
+    pub fn at_hand(&self) -> Vec<Toolchain> {
+        let folders = [Some(self.folder.join("go")), dirs::home_dir().map(|home| home.join("sdk"))];
+        let roots = folders.iter().flatten().filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
+        let mut others: Vec<Toolchain> = roots.filter_map(|entry| self.open(&entry.path(), false).ok()).collect();
+        others.sort_by_key(|go| std::cmp::Reverse(go.version));
+        self.on_path().into_iter().chain(others).collect()
+    }
+
+    fn on_path(&self) -> Option<Toolchain> {
+        self.open_path(Path::new("go")).ok()
+    }
+
+    /// The toolchains that `--go` chose. With no choice: the oldest classic Go, and a Swiss one.
+    pub fn choose(&self, choices: &[Choice]) -> Result<Vec<Toolchain>> {
+        if choices.is_empty() {
+            let classic = self.get(&Release::series_of(OLDEST_HERE))?;
+            let swiss = self.on_path().filter(|go| go.profile.swiss);
+            return Ok(vec![classic, swiss.map_or_else(|| self.get(&Release::series_of(DEFAULT_SWISS)), Ok)?]);
+        }
+        let mut chosen: Vec<Toolchain> = Vec::new();
+        for choice in choices {
+            let more = match choice {
+                Choice::Release(release) => vec![self.get(release)?],
+                Choice::Path(path) => vec![self.open_path(path)?],
+                Choice::All => Release::all().iter().map(|release| self.get(release)).collect::<Result<_>>()?,
+            };
+            for go in more {
+                if !chosen.iter().any(|other| (&other.root, other.noswiss) == (&go.root, go.noswiss)) {
+                    chosen.push(go);
+                }
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn open_path(&self, path: &Path) -> Result<Toolchain> {
+        let refuse = |cause: &dyn std::fmt::Display| Error::Input(format!("{} is not a Go: {cause}", path.display()));
+        let executable = if path.is_dir() { go_in(path) } else { path.to_owned() };
+        let executable = which::which(executable).map_err(|error| refuse(&error))?;
+        let real = fs::canonicalize(&executable).map_err(|error| refuse(&error))?;
+        // Asking takes a process, so it is left for wrappers and version managers.
+        let root = match real.ancestors().nth(2).filter(|root| root.join("src/runtime").is_dir()) {
+            Some(root) => root.to_owned(),
+            None => {
+                let ask = duct::cmd(executable, ["env", "GOROOT"]).env_remove("GOROOT").env("GOTOOLCHAIN", "local");
+                run(&ask).map_err(|error| refuse(&error))?.into()
+            }
+        };
+        self.open(&root, false).map_err(|error| refuse(&error))
+    }
+
+    fn open(&self, root: &Path, noswiss: bool) -> Result<Toolchain> {
+        if !go_in(root).is_file() || !root.join("src/runtime").is_dir() {
+            return Err(Error::Environment(format!("{} has no bin/go and src/runtime", root.display())));
+        }
+        // A development build has no VERSION file.
+        let text = fs::read_to_string(root.join("VERSION"))
+            .or_else(|_| run(&duct::cmd(go_in(root), ["version"]).env("GOROOT", root).env("GOTOOLCHAIN", "local")))?;
+        let label = text.split_whitespace().find(|word| word.starts_with("go1.")).unwrap_or("go-devel").to_owned();
+        let mut numbers = label.split(['.', '-', 'r', 'b']).skip(1).map(|number| number.parse().ok());
+        let newest = SERIES[SERIES.len() - 1];
+        let series = numbers.next().flatten().unwrap_or(newest.0);
+        let is_release = label.split('.').count() > 2;
+        let version = Version(series, numbers.next().flatten().filter(|_| is_release).unwrap_or(0));
+        let mut profile = Profile::of(version, noswiss)
+            .ok_or_else(|| Error::Input(format!("{label} is older than Go 1.{}, the oldest that gomap knows", SERIES[0].0)))?;
+        profile.guessed |= text.contains("devel");
+        Ok(Toolchain { root: root.to_owned(), version, noswiss, profile, label, store: self.clone() })
+    }
+}
