@@ -11,9 +11,17 @@ pub use map::{ClassicMap, Cursor, GoState, Map, SwissMap};
 #[cfg(feature = "harness")]
 pub mod case;
 #[cfg(feature = "harness")]
+pub mod cli;
+#[cfg(feature = "harness")]
 mod error;
 #[cfg(feature = "harness")]
 pub mod interrupt;
+#[cfg(feature = "harness")]
+pub mod judge;
+#[cfg(feature = "harness")]
+pub mod report;
+#[cfg(feature = "harness")]
+pub mod search;
 #[cfg(feature = "harness")]
 pub mod subject;
 #[cfg(feature = "harness")]

@@ -60,7 +60,9 @@ impl KeyKind {
             Self::Iface => [Dynamic::Number(wide), Dynamic::String(Strings::numeral(wide)), Dynamic::Struct(number)]
                 [number as usize % 3]
                 .code(),
-            Self::Chosen => u64::from(number % limits::KEY_NUMBERS) << 24 | expand(0, wide) & !collide & !Self::CHOSEN_IDENTITY,
+            Self::Chosen => {
+                u64::from(number % limits::KEY_NUMBERS) << 24 | expand(0, wide) & !collide & !Self::CHOSEN_IDENTITY
+            }
             Self::U32 | Self::U64 | Self::Ptr | Self::Struct | Self::Big => wide,
         }
     }
@@ -191,7 +193,8 @@ impl Strings {
         if text.is_empty() {
             return Some(0);
         }
-        if text.len() <= Self::MAX_DIGITS && text.iter().all(u8::is_ascii_digit) && (text[0] != b'0' || text.len() == 1) {
+        if text.len() <= Self::MAX_DIGITS && text.iter().all(u8::is_ascii_digit) && (text[0] != b'0' || text.len() == 1)
+        {
             return Some(Self::numeral(text.iter().fold(0, |number, digit| 10 * number + u64::from(digit - b'0'))));
         }
         Some(Self::LITERAL | *self.0.as_ref()?.places.get(text)? as u64)

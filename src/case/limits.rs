@@ -9,6 +9,8 @@ pub const STRING_BYTES: usize = 1 << 20;
 pub const SIZE_HINT: u32 = 1 << 23;
 /// One more than the greatest key number.
 pub const KEY_NUMBERS: u32 = 1 << 24;
+/// Entries in a map of `chosen` keys, which may all collide.
+pub const CHOSEN_ENTRIES: usize = 1 << 14;
 pub const ITERATORS: usize = 64;
 /// The current map, the other one, a new one, and one for each iterator.
 pub const MAPS: usize = ITERATORS + 3;

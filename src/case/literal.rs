@@ -42,7 +42,9 @@ impl Case {
                 None if word.starts_with('"') => Dynamic::String(self.parse_string(word)?).code(),
                 None if word.eq_ignore_ascii_case("nil") => Dynamic::Nil.code(),
                 None if word.eq_ignore_ascii_case("slice") => Dynamic::Slice.code(),
-                None if word.bytes().all(|byte| byte.is_ascii_digit()) => Dynamic::Number(number(word, Dynamic::MAX_NUMBER)?).code(),
+                None if word.bytes().all(|byte| byte.is_ascii_digit()) => {
+                    Dynamic::Number(number(word, Dynamic::MAX_NUMBER)?).code()
+                }
                 None => float(KeyKind::Iface).ok_or("expected nil, 7, 1.5, nan, \"text\", {7} or slice")?,
             }),
         }

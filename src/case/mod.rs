@@ -16,6 +16,7 @@ pub use program::{Abilities, Action, Expander, Program, Step};
 
 use crate::map::Bug;
 use crate::map::random::expand;
+use crate::toolchain::Release;
 
 /// Which of Go's hash functions a case runs under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -106,6 +107,25 @@ impl Op {
         }
     }
 
+    /// How many entries the operation can add at most.
+    pub fn growth(self) -> usize {
+        match self {
+            Self::Set(..) | Self::Add(..) | Self::Fill(..) | Self::Nans(_) => self.steps(),
+            _ => 0,
+        }
+    }
+
+    pub fn iterator(mut self) -> Option<u8> {
+        self.iterator_mut().copied()
+    }
+
+    pub fn iterator_mut(&mut self) -> Option<&mut u8> {
+        match self {
+            Self::Iter(iterator) | Self::Next(iterator, _) | Self::Drain(iterator) => Some(iterator),
+            _ => None,
+        }
+    }
+
     /// The operation's key and value, where it has them.
     pub fn codes_mut(&mut self) -> (Option<&mut u64>, Option<&mut u64>) {
         match self {
@@ -137,7 +157,9 @@ pub struct Case {
     /// Decides the hash keys, and the entropy of lines that have none of their own.
     pub seed: u64,
     /// The release to replay on.
-    pub go: Option<String>,
+    pub go: Option<Release>,
+    /// The release whose behaviour the twin takes.
+    pub model: Option<Release>,
     pub hash: Option<Hash>,
     /// The hash bits that are zero in every numbered `chosen` key.
     pub collide: u64,
@@ -152,13 +174,25 @@ pub struct Case {
 impl Case {
     pub fn new(key: KeyKind, value: ValueKind, seed: u64) -> Self {
         let (strings, lines) = Default::default();
-        Self { key, value, seed, go: None, hash: None, collide: 0, known: None, stats: false, strings, lines }
+        Self {
+            key,
+            value,
+            seed,
+            go: None,
+            model: None,
+            hash: None,
+            collide: 0,
+            known: None,
+            stats: false,
+            strings,
+            lines,
+        }
     }
 
     /// The same header with other lines.
     #[must_use]
     pub fn with_lines(&self, lines: Vec<Line>) -> Self {
-        Self { lines, go: self.go.clone(), strings: self.strings.clone(), ..*self }
+        Self { lines, strings: self.strings.clone(), ..*self }
     }
 
     /// The entropy that the seed gives the line at `index`. It is short, so that it reads well after `@`.
@@ -182,7 +216,7 @@ impl Case {
         let mut declared = 0_u64;
         let mut index = 0;
         while let Some(line) = self.lines.get(index) {
-            if let Op::Iter(iterator) | Op::Next(iterator, _) | Op::Drain(iterator) = line.op {
+            if let Some(iterator) = line.op.iterator() {
                 if declared >> iterator & 1 == 0 && line.op != Op::Iter(iterator) {
                     self.lines.insert(index, Line { op: Op::Iter(iterator), entropy: Some(0) });
                 }

@@ -23,7 +23,7 @@ pub struct ParseError {
 type Parsed<T> = Result<T, ParseError>;
 
 const FORMAT_VERSION: u64 = 1;
-const HEADERS: [&str; 8] = ["gomap", "map", "seed", "go", "hash", "collide", "known", "stats"];
+const HEADERS: [&str; 9] = ["gomap", "map", "seed", "go", "model", "hash", "collide", "known", "stats"];
 
 pub fn parse(text: &str) -> Parsed<(Case, Source)> {
     let mut parser = Parser {
@@ -137,8 +137,8 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn line(&mut self, words: &mut Words<'a>) -> Parsed<()> {
-        const NAMES: [&str; 25] = {
-            let mut names = [""; 25];
+        const NAMES: [&str; 26] = {
+            let mut names = [""; 26];
             let (ops, headers) = names.split_at_mut(Op::NAMES.len());
             ops.copy_from_slice(&Op::NAMES);
             headers.copy_from_slice(&HEADERS);
@@ -196,11 +196,9 @@ impl<'a> Parser<'a> {
             "hash" => case.hash = Some([Hash::Aes, Hash::Portable][words.choice("a hash", &["aes", "portable"])?]),
             "known" => case.known = Some(Bug::ALL[words.choice("a known bug", &Bug::ALL.map(Bug::name))?]),
             "stats" => case.stats = true,
-            _ => {
-                // Only releases: a case from a stranger must not be able to name a program to run.
-                let release = |word: &str| word.parse::<crate::toolchain::Release>().map(|release| release.to_string());
-                case.go = Some(words.read("the release", release)?);
-            }
+            "model" => case.model = Some(words.read("the release", str::parse)?),
+            // Never a path: a case from a stranger must not be able to name a program to run.
+            _ => case.go = Some(words.read("the release", str::parse)?),
         }
         Ok(())
     }
@@ -254,15 +252,17 @@ impl<'a> Parser<'a> {
     }
 
     fn iterator(&mut self, words: &mut Words<'a>, declares: bool) -> Parsed<u8> {
-        words.read("the iterator's name", |word| match self.iterators.iter().position(|name| name.eq_ignore_ascii_case(word)) {
-            Some(iterator) => Ok(iterator as u8),
-            None if !declares => Err("no `iter` line has named this iterator".into()),
-            None if self.iterators.len() == limits::ITERATORS => {
-                Err(format!("a case may have {} iterator names; `iter` can use a name again", limits::ITERATORS))
-            }
-            None => {
-                self.iterators.push(word);
-                Ok(self.iterators.len() as u8 - 1)
+        words.read("the iterator's name", |word| {
+            match self.iterators.iter().position(|name| name.eq_ignore_ascii_case(word)) {
+                Some(iterator) => Ok(iterator as u8),
+                None if !declares => Err("no `iter` line has named this iterator".into()),
+                None if self.iterators.len() == limits::ITERATORS => {
+                    Err(format!("a case may have {} iterator names; `iter` can use a name again", limits::ITERATORS))
+                }
+                None => {
+                    self.iterators.push(word);
+                    Ok(self.iterators.len() as u8 - 1)
+                }
             }
         })
     }

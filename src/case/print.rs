@@ -16,7 +16,9 @@ impl Case {
             Op::Make(Form::Literal, _) => " literal".into(),
             Op::Make(Form::Stack, _) => " stack".into(),
             Op::Make(Form::Nil, _) => " nil".into(),
-            Op::Make(Form::Hint, count) | Op::Churn(count) | Op::Nans(count) | Op::Range(Some(count)) => format!(" {count}"),
+            Op::Make(Form::Hint, count) | Op::Churn(count) | Op::Nans(count) | Op::Range(Some(count)) => {
+                format!(" {count}")
+            }
             Op::Set(key, value) | Op::Add(key, value) => format!(" {} {}", self.key_text(key), self.value_text(value)),
             Op::Get(key) | Op::Index(key) | Op::Del(key) => format!(" {}", self.key_text(key)),
             Op::Fill(from, to) | Op::Unfill(from, to) => format!(" {from} {to}"),
@@ -38,7 +40,8 @@ impl fmt::Display for Case {
         writeln!(f, "gomap 1\nmap {} {}", self.key.name(), self.value.name())?;
         let headers = [
             (self.seed != 0).then(|| format!("seed {}", self.seed)),
-            self.go.as_ref().map(|go| format!("go {go}")),
+            self.go.map(|go| format!("go {go}")),
+            self.model.map(|model| format!("model {model}")),
             self.hash.map(|hash| format!("hash {hash}")),
             (self.collide != 0).then(|| format!("collide {:#x}", self.collide)),
             self.known.map(|bug| format!("known {}", bug.name())),

@@ -255,7 +255,10 @@ impl Expander {
             }
             Op::Set(key, value) | Op::Add(key, value) => {
                 self.sets += 1;
-                self.emit(Step::new(if op == Op::Set(key, value) { Action::Set } else { Action::Add }, map, key, value), entropy);
+                self.emit(
+                    Step::new(if op == Op::Set(key, value) { Action::Set } else { Action::Add }, map, key, value),
+                    entropy,
+                );
             }
             Op::Get(key) => self.emit(Step::new(Action::Get, map, key, 0), entropy),
             Op::Index(key) => self.emit(Step::new(Action::Index, map, key, 0), entropy),
@@ -280,7 +283,10 @@ impl Expander {
             Op::Next(iterator, count) => self.take(iterator, count.into(), entropy),
             Op::Drain(iterator) => self.take(iterator, u64::MAX, entropy),
             Op::Range(count) => {
-                self.emit(Step::new(Action::Range, map, 0, self.endless().min(count.map_or(u64::MAX, u64::from))), entropy);
+                self.emit(
+                    Step::new(Action::Range, map, 0, self.endless().min(count.map_or(u64::MAX, u64::from))),
+                    entropy,
+                );
             }
             Op::Clear => self.emit(Step::new(Action::Clear, map, 0, 0), entropy),
             Op::Clone => {

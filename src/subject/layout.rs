@@ -27,7 +27,12 @@ impl Fields {
 
     /// The header or iterator field called `name`. Panics if the family has none.
     pub fn get(&self, name: &str, state: &State) -> u64 {
-        self.header.iter().chain(self.cursor).find(|field| field.name == name).expect("a field of this family").get(state)
+        self.header
+            .iter()
+            .chain(self.cursor)
+            .find(|field| field.name == name)
+            .expect("a field of this family")
+            .get(state)
     }
 }
 
@@ -87,6 +92,9 @@ impl Layout {
 
     /// Every key and value code.
     pub fn entries(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.parts.iter().flat_map(|part| part.chains.iter().flatten()).flat_map(|group| group.entries.into_iter().flatten())
+        self.parts
+            .iter()
+            .flat_map(|part| part.chains.iter().flatten())
+            .flat_map(|group| group.entries.into_iter().flatten())
     }
 }

@@ -5,11 +5,11 @@ use std::hash::BuildHasher;
 use super::go_type::Key;
 use super::twin::grown;
 use super::{Answer, Machine, Outcome, Reply, Stop, Subject, Trace, interpret};
+use crate::Result;
 use crate::case::{Abilities, Action, Form, KeyKind, Program, Step};
 use crate::map::inspect::Sink;
 use crate::map::table::Table;
 use crate::map::{Classic, Cursor, Family, GoState, Map, Swiss};
-use crate::Result;
 
 /// The default map of one family.
 #[derive(Clone, Copy)]
@@ -128,7 +128,9 @@ impl<F: Family> Machine for Maps<F> {
             let stepped = step.action == Action::Start && answer.outcome() == Outcome::Yielded;
             let cursor = self.cursors.get(usize::from(step.iterator)).filter(|_| stepped);
             let cursor = cursor.and_then(|cursor| cursor.as_ref()?.0.as_ref());
-            trace.states.extend(self.maps[usize::from(step.map)].as_ref().map(|map| map.table.state(cursor, &map.policy)));
+            trace
+                .states
+                .extend(self.maps[usize::from(step.map)].as_ref().map(|map| map.table.state(cursor, &map.policy)));
         }
     }
 }

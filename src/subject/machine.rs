@@ -111,7 +111,9 @@ impl<M: Machine> Turn<'_, M> {
             self.machine.start(map, iterator)?;
         }
         for _ in 0..self.step.value {
-            let Some((key, value)) = self.machine.next(map, iterator)? else { return self.answer(Outcome::Ended, 0, 0) };
+            let Some((key, value)) = self.machine.next(map, iterator)? else {
+                return self.answer(Outcome::Ended, 0, 0);
+            };
             self.answer(Outcome::Yielded, key, value)?;
             if self.step.action == Action::Audit {
                 let (outcome, value) = self.look_up(key)?;

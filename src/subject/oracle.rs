@@ -34,6 +34,8 @@ pub struct Oracle {
     mode: Mode,
     process: Option<Process>,
     request: Vec<u64>,
+    /// How long a small request may take before it counts as a hang.
+    patience: Duration,
     /// Both this machine and the oracle have the AES hash of amd64.
     pub has_aes: bool,
     /// The oracle could replace the hasher of `chosen` keys.
@@ -53,8 +55,16 @@ impl Oracle {
     }
 
     fn start_binary(go: &Toolchain, binary: Binary, mode: Mode) -> Result<Self> {
-        let mut oracle =
-            Self { go: go.clone(), binary, mode, process: None, request: Vec::new(), has_aes: false, chooses_hashes: false };
+        let mut oracle = Self {
+            go: go.clone(),
+            binary,
+            mode,
+            process: None,
+            request: Vec::new(),
+            patience: patience(),
+            has_aes: false,
+            chooses_hashes: false,
+        };
         oracle.process = Some(oracle.spawn()?);
         Ok(oracle)
     }
@@ -74,7 +84,7 @@ impl Oracle {
         command.env("GODEBUG", "gcshrinkstackoff=1,asyncpreemptoff=1").env("GOMAXPROCS", "1");
         command.env_remove("GOGC").env_remove("GOMEMLIMIT").env_remove("GOTRACEBACK");
         let mut process = Process::spawn(&mut command).map_err(|error| error.to_string())?;
-        match process.within(patience(0), |process| read_vec::<u64>(&mut process.output, 3)).as_deref() {
+        match process.within(self.patience, |process| read_vec::<u64>(&mut process.output, 3)).as_deref() {
             Ok(&[2, GREETING, abilities]) => {
                 self.has_aes = abilities & 1 != 0 && aes_available();
                 self.chooses_hashes = abilities & 2 != 0;
@@ -110,10 +120,17 @@ impl Oracle {
 
     /// Runs a program that may corrupt memory, in a process that runs nothing else.
     pub fn run_disposably(&self, program: &Program) -> Result<Trace> {
-        self.sibling(self.mode)?.run_alone(program)
+        let mut disposable = self.sibling(self.mode)?;
+        // A loop through wild pointers may allocate all the while.
+        disposable.patience = Duration::from_secs(1);
+        disposable.run_alone(program)
     }
 
-    fn exchange(&mut self, programs: &[&Program], meanwhile: impl FnOnce()) -> Result<std::result::Result<Vec<Trace>, Failure>> {
+    fn exchange(
+        &mut self,
+        programs: &[&Program],
+        meanwhile: impl FnOnce(),
+    ) -> Result<std::result::Result<Vec<Trace>, Failure>> {
         let mut process = match self.process.take() {
             Some(process) => process,
             None => self.spawn()?,
@@ -122,7 +139,7 @@ impl Oracle {
         self.request.push(0);
         programs.iter().for_each(|program| encode(program, self.mode, &mut self.request));
         self.request[0] = self.request.len() as u64 - 1;
-        let limit = patience(self.request.len());
+        let limit = self.patience + Duration::from_micros(10 * self.request.len() as u64);
         let sent = process.within(limit, |process| process.input.write_all(cast_slice(&self.request)));
         meanwhile();
         match sent.and_then(|()| process.within(limit, |process| receive(&mut process.output, programs.len()))) {
@@ -137,7 +154,7 @@ impl Oracle {
 
 impl Subject for Oracle {
     fn name(&self) -> String {
-        self.go.name()
+        format!("{}{}", self.go.name(), if self.mode == Mode::Plain { " (plain)" } else { "" })
     }
 
     fn abilities(&self) -> Abilities {
@@ -149,15 +166,14 @@ impl Subject for Oracle {
     }
 }
 
-/// How long a request of so many words may take before it counts as a hang. `GOMAP_TIMEOUT` sets the base.
-fn patience(words: usize) -> Duration {
-    static BASE: std::sync::LazyLock<u64> =
-        std::sync::LazyLock::new(|| std::env::var("GOMAP_TIMEOUT").ok().and_then(|text| text.parse().ok()).unwrap_or(20));
-    Duration::from_secs(*BASE) + Duration::from_micros(10 * words as u64)
+/// `GOMAP_TIMEOUT` seconds, or 20.
+fn patience() -> Duration {
+    Duration::from_secs(std::env::var("GOMAP_TIMEOUT").ok().and_then(|text| text.parse().ok()).unwrap_or(20))
 }
 
 fn encode(program: &Program, mode: Mode, request: &mut Vec<u64>) {
-    let flags = u64::from(mode == Mode::Pinned) | u64::from(program.hash == Hash::Aes) << 1 | u64::from(program.detail) << 2;
+    let flags =
+        u64::from(mode == Mode::Pinned) | u64::from(program.hash == Hash::Aes) << 1 | u64::from(program.detail) << 2;
     let literals = program.strings.literals();
     request.extend([program.key as u64, program.value as u64, flags, program.seed]);
     request.extend([program.steps.len() as u64, literals.len() as u64]);

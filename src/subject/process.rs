@@ -57,7 +57,11 @@ impl Process {
         let errors = thread::spawn(move || {
             let mut kept = Vec::new();
             // The rest is read too, so that the child never blocks on it.
-            let _ = stderr.by_ref().take(KEPT_BYTES).read_to_end(&mut kept).and_then(|_| io::copy(&mut stderr, &mut io::sink()));
+            let _ = stderr
+                .by_ref()
+                .take(KEPT_BYTES)
+                .read_to_end(&mut kept)
+                .and_then(|_| io::copy(&mut stderr, &mut io::sink()));
             kept
         });
         Ok(Self { input, output, watched, errors: Some(errors) })

@@ -242,7 +242,8 @@ impl<F: Family> Tables<F> {
             return Vitals { size: groups.max(1).ilog2(), tables, worn: capacity < groups * (WIDTH - 1), ..common };
         }
         let state = table.state(None, &self.go);
-        let [b, noverflow, flags, _, _, growing, ..] = crate::map::classic::inspect::HEADER_FIELDS.map(|field| field.get(&state));
+        let [b, noverflow, flags, _, _, growing, ..] =
+            crate::map::classic::inspect::HEADER_FIELDS.map(|field| field.get(&state));
         Vitals { size: b as u32, growing: growing != 0, same_size: flags & 8 != 0, worn: noverflow != 0, ..common }
     }
 
@@ -352,7 +353,8 @@ impl<F: Family> Machine for Tables<F> {
 
     fn inspect(&mut self, step: &Step, trace: &mut Trace) -> u64 {
         let table = self.maps[usize::from(step.map)].as_ref();
-        let fault = self.fault.as_ref().filter(|fault| table.is_some_and(|table| table.len() >= fault.from_len as usize));
+        let fault =
+            self.fault.as_ref().filter(|fault| table.is_some_and(|table| table.len() >= fault.from_len as usize));
         let mut dump = Dump {
             digest: 0,
             words: (step.key != 0).then(Vec::new),

@@ -45,7 +45,8 @@ impl Binary {
     }
 
     fn is_intact(&self) -> bool {
-        checksum(&self.path).is_ok_and(|actual| fs::read_to_string(self.checksum_path()).is_ok_and(|kept| kept == actual))
+        checksum(&self.path)
+            .is_ok_and(|actual| fs::read_to_string(self.checksum_path()).is_ok_and(|kept| kept == actual))
             && which::which(&self.path).is_ok()
     }
 }
@@ -88,7 +89,8 @@ impl Toolchain {
 
     /// Whether the toolchain fails at what needs no room on the disk.
     fn is_damaged(&self) -> bool {
-        let probes: [&[&str]; 3] = [&["list", "-deps", "fmt", "reflect"], &["tool", "compile", "-V"], &["tool", "link", "-V"]];
+        let probes: [&[&str]; 3] =
+            [&["list", "-deps", "fmt", "reflect"], &["tool", "compile", "-V"], &["tool", "link", "-V"]];
         probes.iter().any(|probe| matches!(run(&self.command(probe).dir(&self.root)), Err(Error::Environment(_))))
     }
 
@@ -150,7 +152,9 @@ impl Toolchain {
             source::write(scratch).context("cannot write to the cache")?;
             let command = self.command(&self.arguments(binary.build)).dir(scratch);
             match run(&command) {
-                Err(Error::Environment(cause)) => Err(cause).context(format!("cannot build the {kind}oracle for {}", self.name())),
+                Err(Error::Environment(cause)) => {
+                    Err(cause).context(format!("cannot build the {kind}oracle for {}", self.name()))
+                }
                 other => other,
             }?;
             let publish = || {

@@ -57,7 +57,8 @@ fn from_toolchain_switch(version: Version, scratch: &Path, store: &Store) -> Res
         .env("GOMODCACHE", scratch.join("modules"))
         .env("GOFLAGS", "-modcacherw")
         .env("GOWORK", "off");
-    let root = run(&["GOROOT", "GOOS", "GOARCH", "GOEXPERIMENT"].iter().fold(switch, |switch, name| switch.env_remove(name)))?;
+    let root =
+        run(&["GOROOT", "GOOS", "GOARCH", "GOEXPERIMENT"].iter().fold(switch, |switch, name| switch.env_remove(name)))?;
     let root = PathBuf::from(root);
     if !root.starts_with(scratch) {
         return Err(Error::Environment(format!("it answered with {}, which it did not fetch", root.display())));

@@ -48,11 +48,26 @@ impl Toolchain {
         Release { series: self.version.0, patch: Some(self.version.1), noswiss: self.noswiss }
     }
 
+    /// The flag that chooses this Go again, if naming its release might choose another.
+    pub fn flag(&self) -> String {
+        let by_name = self.store.find(&self.release()).is_some_and(|go| go.root == self.root);
+        let path = go_in(&self.root).display().to_string();
+        if by_name { String::new() } else { format!(" --go {}", crate::report::shell_word(&path)) }
+    }
+
     /// A `go` command of this toolchain, out of reach of the user's build settings. Those for fetching
     /// modules stay.
     pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> duct::Expression {
         const KEPT: [&str; 10] = [
-            "GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOAUTH", "GOINSECURE", "GOMODCACHE", "GOPATH",
+            "GOPROXY",
+            "GONOPROXY",
+            "GOPRIVATE",
+            "GOSUMDB",
+            "GONOSUMDB",
+            "GOAUTH",
+            "GOINSECURE",
+            "GOMODCACHE",
+            "GOPATH",
             "GOTMPDIR",
         ];
         let is_setting = |name: &str| name.starts_with("GO") && !KEPT.contains(&name);
@@ -78,7 +93,8 @@ fn go_in(root: &Path) -> PathBuf {
 
 /// Runs a tool to its end or to an interrupt, and returns what it printed. An error holds that too.
 fn run(command: &duct::Expression) -> Result<String> {
-    let running = command.stdin_null().stdout_capture().stderr_capture().unchecked().start().context("cannot start it")?;
+    let running =
+        command.stdin_null().stdout_capture().stderr_capture().unchecked().start().context("cannot start it")?;
     let output = loop {
         if let Some(output) = running.wait_timeout(Duration::from_millis(50)).context("cannot wait for it")? {
             break output;

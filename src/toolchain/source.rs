@@ -22,8 +22,10 @@ pub fn write(folder: &Path) -> io::Result<()> {
             continue;
         }
         for (key, value) in KeyKind::ALL.into_iter().flat_map(|key| ValueKind::ALL.map(|value| (key, value))) {
-            let kept: Vec<&str> = text.lines().filter(|line| value == ValueKind::U64 || !line.ends_with(NUMBERS_ONLY)).collect();
-            let text = kept.join("\n").replace("KeyU64", &format!("Key{key:?}")).replace("ValU64", &format!("Val{value:?}"));
+            let kept: Vec<&str> =
+                text.lines().filter(|line| value == ValueKind::U64 || !line.ends_with(NUMBERS_ONLY)).collect();
+            let text =
+                kept.join("\n").replace("KeyU64", &format!("Key{key:?}")).replace("ValU64", &format!("Val{value:?}"));
             fs::write(folder.join(format!("{}_{}_{name}", key.name(), value.name())), text)?;
         }
     }

@@ -69,7 +69,9 @@ impl Store {
             }
             let fetched = install::fetch(version, scratch, self)?;
             let _ = fs::remove_dir_all(&root);
-            fs::create_dir_all(self.folder.join("go")).and_then(|()| fs::rename(fetched, &root)).context("cannot write to the cache")
+            fs::create_dir_all(self.folder.join("go"))
+                .and_then(|()| fs::rename(fetched, &root))
+                .context("cannot write to the cache")
         })
     }
 
@@ -80,8 +82,11 @@ impl Store {
         }
         // An older patch release that was fetched to show a bug must not stand in for its series.
         let stands_in = |go: &Toolchain| release.patch.is_some() || !go.root.starts_with(&self.folder);
-        let found = self.at_hand().into_iter().find(|go| release.accepts(go.version) && !go.profile.guessed && stands_in(go));
-        found.or_else(|| self.on_path().filter(|go| release.accepts(go.version))).and_then(|go| self.open(&go.root, release.noswiss).ok())
+        let found =
+            self.at_hand().into_iter().find(|go| release.accepts(go.version) && !go.profile.guessed && stands_in(go));
+        found
+            .or_else(|| self.on_path().filter(|go| release.accepts(go.version)))
+            .and_then(|go| self.open(&go.root, release.noswiss).ok())
     }
 
     /// Every Go at hand, the one on PATH first.
@@ -149,8 +154,9 @@ impl Store {
         let series = numbers.next().flatten().unwrap_or(newest.0);
         let is_release = label.split('.').count() > 2;
         let version = Version(series, numbers.next().flatten().filter(|_| is_release).unwrap_or(0));
-        let mut profile = Profile::of(version, noswiss)
-            .ok_or_else(|| Error::Input(format!("{label} is older than Go 1.{}, the oldest that gomap knows", SERIES[0].0)))?;
+        let mut profile = Profile::of(version, noswiss).ok_or_else(|| {
+            Error::Input(format!("{label} is older than Go 1.{}, the oldest that gomap knows", SERIES[0].0))
+        })?;
         profile.guessed |= text.contains("devel");
         Ok(Toolchain { root: root.to_owned(), version, noswiss, profile, label, store: self.clone() })
     }

@@ -1,0 +1,106 @@
+//! `gomap replay`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use walkdir::WalkDir;
+
+use super::arguments::Replay;
+use super::{CLEAN, complain};
+use crate::case::{self, Loaded};
+use crate::report::terminal::{self, Style};
+use crate::report::{Report, trace};
+use crate::search::{Examiner, replay};
+use crate::toolchain::Release;
+use crate::{Error, Result, interrupt};
+
+/// The examiners for the cases that name one Go and model; the first `chosen` of them count toward the totals.
+struct Panel {
+    named: (Option<Release>, Option<Release>),
+    examiners: Vec<Box<dyn Examiner>>,
+    chosen: usize,
+}
+
+struct Replayer<'a> {
+    arguments: &'a Replay,
+    panels: Vec<Panel>,
+    report: Report,
+    error_status: u8,
+}
+
+pub fn run(arguments: &Replay) -> Result<u8> {
+    let report = Report { seed: arguments.seed, ..Report::default() };
+    let mut replayer = Replayer { arguments, panels: Vec::new(), report, error_status: CLEAN };
+    let files = files(&arguments.paths);
+    let style = Style {
+        known_in_full: arguments.output.deny_known || files.len() == 1,
+        every_test: true,
+        ..arguments.output.style()
+    };
+    for file in files {
+        let (findings, tests) = (replayer.report.findings.len(), replayer.report.stats.len());
+        let result = interrupt::check().and(file).and_then(|path| replayer.replay(case::load(&path)?));
+        arguments.output.say(&terminal::statistics(&replayer.report.stats[tests..], style));
+        arguments.output.say(&terminal::findings(&replayer.report.findings[findings..], style));
+        if let Err(error) = result {
+            replayer.error_status = replayer.error_status.max(complain(&error));
+            replayer.report.errors.push(error.to_string());
+            if matches!(error, Error::Interrupted) {
+                break;
+            }
+        }
+    }
+    replayer.report.subjects.iter().for_each(|summary| arguments.output.say(&terminal::summary(summary)));
+    arguments.output.conclude(&replayer.report, replayer.error_status)
+}
+
+/// Every file under `paths` but the hidden ones, in order.
+fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let visible =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible);
+        let before = files.len();
+        files.extend(entries.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir())).map(
+            |entry| {
+                entry.map(walkdir::DirEntry::into_path).map_err(|error| {
+                    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    Error::Input(format!("{}: {cause}", error.path().unwrap_or(path).display()))
+                })
+            },
+        ));
+        if files.len() == before {
+            eprintln!("note: {} has no files", path.display());
+        }
+    }
+    files
+}
+
+impl Replayer<'_> {
+    fn replay(&mut self, mut loaded: Loaded) -> Result<()> {
+        let Replay { target, output, .. } = self.arguments;
+        loaded.case.seed = self.arguments.seed.unwrap_or(loaded.case.seed);
+        loaded.case.hash = target.hash.or(loaded.case.hash);
+        self.report.seed = self.report.seed.or(Some(loaded.case.seed));
+        let named = (loaded.case.go.filter(|_| target.go.is_empty()), loaded.case.model);
+        if !self.panels.iter().any(|panel| panel.named == named) {
+            let mut examiners = target.examiners(Some(&loaded.case))?;
+            let chosen = examiners.len();
+            examiners.extend(target.libraries(&examiners));
+            self.panels.push(Panel { named, examiners, chosen });
+        }
+        let panel = self.panels.iter_mut().find(|panel| panel.named == named).expect("just added");
+        let began = Instant::now();
+        for (index, examiner) in panel.examiners.iter_mut().enumerate() {
+            let chosen = index < panel.chosen;
+            let detail = chosen && (self.arguments.trace || output.json);
+            let replayed = replay(&mut **examiner, &loaded, detail, chosen, &mut self.report)?;
+            if let Some((run, answers)) = replayed.filter(|_| chosen && self.arguments.trace) {
+                output.say(&trace::render(&loaded.name, &**examiner, &run, &answers));
+            }
+        }
+        self.report.seconds += began.elapsed().as_secs_f64();
+        Ok(())
+    }
+}

@@ -1,0 +1,30 @@
+//! From flags and a case's header to the examiners that they mean.
+
+use super::arguments::Target;
+use crate::Result;
+use crate::case::Case;
+use crate::search::{Examiner, LibraryExaminer, Setup, examiner_for, plain_examiner_for};
+use crate::toolchain::{Choice, Store};
+
+impl Target {
+    /// One examiner for each chosen Go. Flags override what `case` names.
+    pub fn examiners(&self, case: Option<&Case>) -> Result<Vec<Box<dyn Examiner>>> {
+        let named = case.and_then(|case| case.go).filter(|_| self.go.is_empty()).map(Choice::Release);
+        let model = self.model.or(case.and_then(|case| case.model));
+        let mut toolchains = Store::new(self.offline)?.choose(&[&self.go, named.as_slice()].concat())?;
+        if let Some(model) = model.filter(|_| self.go.is_empty() && named.is_none()) {
+            toolchains.retain(|go| go.profile.swiss == model.profile().swiss);
+        }
+        let setups = toolchains.into_iter().map(|go| Setup { model, hash: self.hash, ..Setup::new(go) });
+        setups.map(|setup| if self.plain { plain_examiner_for(&setup) } else { examiner_for(&setup) }).collect()
+    }
+
+    /// The library's map of each family that `examiners` have in lockstep.
+    pub fn libraries(&self, examiners: &[Box<dyn Examiner>]) -> Vec<Box<dyn Examiner>> {
+        let has = |swiss: &bool| {
+            examiners.iter().any(|examiner| examiner.is_pinned() && examiner.recipe().model.profile.swiss == *swiss)
+        };
+        let library = |swiss| Box::new(LibraryExaminer::new(swiss, std::env::current_exe().ok())) as Box<dyn Examiner>;
+        [false, true].into_iter().filter(has).map(library).collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! Reports: what a command found, for terminals, JSON and JUnit.
+
+pub mod export;
+mod finding;
+mod junit;
+pub mod terminal;
+pub mod trace;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+pub use finding::Finding;
+pub use junit::junit;
+use serde::Serialize;
+
+use crate::Result;
+use crate::error::Context;
+use crate::search::sampling::Sampled;
+
+/// Everything that `check` or `replay` has to say. Its JSON form is documented in docs/commands.md.
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub seed: Option<u64>,
+    /// Cases and single operations, once for each Go or subject that was chosen.
+    pub cases: u64,
+    pub ops: u64,
+    pub seconds: f64,
+    pub subjects: Vec<Summary>,
+    pub results: Vec<Replayed>,
+    pub findings: Vec<Finding>,
+    pub stats: Vec<Sampled>,
+    /// Files that could not be replayed, and whatever cut the run short.
+    pub errors: Vec<String>,
+}
+
+/// How far one subject was checked.
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    pub go: String,
+    pub lockstep: bool,
+    pub cases: u64,
+    pub ops: u64,
+    /// Cases that the subject cannot run.
+    pub skipped_cases: u64,
+    /// Operations that it lacks.
+    pub skipped_ops: u64,
+    pub seconds: f64,
+    pub mix: BTreeMap<&'static str, u64>,
+    pub states: BTreeMap<&'static str, u64>,
+    pub notes: Vec<String>,
+}
+
+/// One replayed case on one Go, with each side's last state.
+#[derive(Debug, Serialize)]
+pub struct Replayed {
+    pub case: String,
+    pub go: String,
+    pub go_state: BTreeMap<&'static str, u64>,
+    pub rust_state: BTreeMap<&'static str, u64>,
+    pub skipped_ops: usize,
+}
+
+impl Report {
+    pub fn add(&mut self, summary: Summary) {
+        self.cases += summary.cases;
+        self.ops += summary.ops;
+        self.subjects.push(summary);
+    }
+
+    /// Whether any finding should fail the run.
+    pub fn fails(&self, deny_known: bool) -> bool {
+        self.findings.iter().any(|finding| finding.fails(deny_known))
+    }
+
+    pub fn json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a report has only string keys")
+    }
+}
+
+/// Writes a file whole or not at all.
+pub fn write_file(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        // A device such as /dev/stdout must be written to, not replaced.
+        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+            return fs::write(path, content);
+        }
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().expect("an absolute path to a file");
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().prefix(".gomap").make_in(folder, |path| fs::File::create_new(path))?;
+        file.write_all(content)?;
+        file.persist(&path).map(drop).map_err(|error| error.error)
+    };
+    write().context(format!("cannot write {}", path.display()))
+}
+
+/// `text` as one word of a shell command.
+pub fn shell_word(text: &str) -> String {
+    shell_words::quote(text).into_owned()
+}
+
+/// `text` with its control characters spelled out, so that a file name cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.chars()
+        .flat_map(|c| if c.is_control() && c != '\n' { c.escape_default().collect() } else { vec![c] })
+        .collect()
+}

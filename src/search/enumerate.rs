@@ -1,0 +1,49 @@
+//! Small scopes in full: every sequence of four operations from eight, on maps of five sizes, with an
+//! iterator alive from before.
+
+use super::generate::Recipe;
+use super::session::{Run, Session};
+use crate::case::{Case, KeyKind, Op};
+
+const DEPTH: u32 = 4;
+const ALPHABET: u64 = 8;
+const SIZES: [u32; 5] = [1, 2, 8, 13, 27];
+const KEYS: [KeyKind; 2] = [KeyKind::F64, KeyKind::String];
+/// One generated case in so many is an enumerated one, while they last.
+const EVERY: u64 = 3;
+
+/// The enumerated case that takes the place of generated case `index`, if any.
+pub fn small_scope(recipe: &Recipe, header: &mut Case, index: u64) -> Option<Run> {
+    if index % EVERY != EVERY - 1 {
+        return None;
+    }
+    let mut rest = index / EVERY;
+    let mut digit = |base: u64| {
+        let digit = rest % base;
+        rest /= base;
+        digit as usize
+    };
+    let (key, size) = (KEYS[digit(KEYS.len() as u64)], SIZES[digit(SIZES.len() as u64)]);
+    let letters = [(); DEPTH as usize].map(|()| digit(ALPHABET));
+    if rest != 0 || !recipe.keys.contains(&key) {
+        return None;
+    }
+    (header.key, header.collide) = (key, 0);
+    let mut session = Session::new(header, &recipe.model, recipe.abilities);
+    [Op::Fill(0, size), Op::Iter(0), Op::Next(0, 1)].into_iter().for_each(|op| session.push(op));
+    for letter in letters {
+        let (first, end) = (header.numbered_key(0), session.window().end);
+        session.push(match letter {
+            0 => Op::Fill(end, end + 1),
+            1 => Op::Fill(0, end),
+            2 => Op::Del(first),
+            3 => Op::Unfill(0, end),
+            4 => Op::Set(key.nan().unwrap_or(first), header.value.numbered(1)),
+            5 => Op::Next(0, 1),
+            6 => Op::Clear,
+            _ => Op::Clone,
+        });
+    }
+    session.push(Op::Drain(0));
+    Some(session.finish())
+}

@@ -1,0 +1,152 @@
+//! A subject together with the judges that apply to it.
+
+use super::explain;
+use super::generate::Recipe;
+use super::sampling::Sampled;
+use super::session::Run;
+use crate::Result;
+use crate::case::Case;
+use crate::judge::{Rule, rules};
+use crate::map::Bug;
+use crate::subject::{Model, Subject, Trace};
+
+/// Something that a case shows to be wrong.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub subject: String,
+    pub rule: Rule,
+    pub known: Option<Bug>,
+    /// For lockstep, the field that differs; for statistics, the test.
+    pub field: Option<String>,
+    pub message: String,
+    /// Indices into the case's lines, each with what happened there. The first is where it shows.
+    pub labels: Vec<(Option<usize>, String)>,
+    pub notes: Vec<String>,
+}
+
+impl Problem {
+    pub fn new(subject: String, rule: Rule, message: String) -> Self {
+        Self { subject, rule, known: None, field: None, message, labels: Vec::new(), notes: Vec::new() }
+    }
+
+    /// The index of the line where it shows, unless that is in the checks at the case's end.
+    pub fn line(&self) -> Option<usize> {
+        self.labels.first()?.0
+    }
+
+    /// Whether `other` breaks the same rule for the same cause.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.rule, self.known, &self.field, &self.subject) == (other.rule, other.known, &other.field, &other.subject)
+    }
+}
+
+/// What came of one case.
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    /// The subject's answers; `None` if the case was skipped.
+    pub trace: Option<Trace>,
+    pub problems: Vec<Problem>,
+}
+
+/// Runs cases on one subject and judges them.
+pub trait Examiner: Send {
+    fn name(&self) -> String;
+
+    /// The twin that steers cases for this subject, and what the subject can run.
+    fn recipe(&self) -> &Recipe;
+
+    /// Another examiner of the same subject, for another thread.
+    fn sibling(&self) -> Result<Box<dyn Examiner>>;
+
+    /// One verdict for each run.
+    fn examine(&mut self, runs: &[Run]) -> Result<Vec<Verdict>>;
+
+    /// Whether the subject is held in lockstep, so that a case alone decides its verdict.
+    fn is_pinned(&self) -> bool {
+        false
+    }
+
+    /// The statistical tests that apply, on the map that `case` leaves or else on the usual ones.
+    fn statistics(&mut self, _case: Option<&Case>) -> Result<Vec<Sampled>> {
+        Ok(Vec::new())
+    }
+
+    /// An examiner of the same Go without any runtime access.
+    fn plain(&self) -> Result<Option<Box<dyn Examiner>>> {
+        Ok(None)
+    }
+
+    /// What a report must say about how far this subject was checked.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Writes into `case` what `gomap replay` needs, and returns the flags that it needs besides.
+    fn sign(&self, _case: &mut Case) -> String {
+        String::new()
+    }
+
+    /// Whether the subject has the kinds and the hash of `case`.
+    fn accepts(&self, case: &Case) -> bool {
+        let Recipe { keys, values, hashes, .. } = self.recipe();
+        keys.contains(&case.key)
+            && values.contains(&case.value)
+            && (!self.is_pinned() || case.hash.is_none_or(|hash| hashes.contains(&hash)))
+    }
+
+    /// Runs `case` on the twin, ready for [`Examiner::examine`].
+    fn prepare(&self, case: &Case) -> Result<Run> {
+        Run::new(case, &self.recipe().model, self.recipe().abilities)
+    }
+
+    /// The problems of one run, which gets up to `tries` tries if the subject is not pinned.
+    fn problems(&mut self, run: &Run, tries: usize) -> Result<Vec<Problem>> {
+        for _ in 0..if self.is_pinned() { 1 } else { tries } {
+            let problems = self.examine(std::slice::from_ref(run))?.remove(0).problems;
+            if !problems.is_empty() {
+                return Ok(problems);
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+/// The rules alone, on a subject with randomness of its own.
+#[derive(Clone)]
+pub struct Unpinned<S> {
+    pub subject: S,
+    recipe: Recipe,
+}
+
+impl<S: Subject> Unpinned<S> {
+    /// `model` steers the generated cases.
+    pub fn new(subject: S, model: Model) -> Self {
+        Self { recipe: Recipe { abilities: subject.abilities(), ..Recipe::new(model) }, subject }
+    }
+}
+
+/// Runs a case on `subject`, and judges its trace by the rules.
+pub fn by_the_rules(subject: &mut impl Subject, run: &Run) -> Result<Verdict> {
+    let trace = subject.run(&run.program)?;
+    let problem =
+        rules::judge(&run.program, &trace).map(|violation| explain::violation(subject.name(), run, &trace, &violation));
+    Ok(Verdict { trace: Some(trace), problems: problem.into_iter().collect() })
+}
+
+impl<S: Subject + Clone + Send + 'static> Examiner for Unpinned<S> {
+    fn name(&self) -> String {
+        self.subject.name()
+    }
+
+    fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    fn sibling(&self) -> Result<Box<dyn Examiner>> {
+        Ok(Box::new(self.clone()))
+    }
+
+    fn examine(&mut self, runs: &[Run]) -> Result<Vec<Verdict>> {
+        runs.iter().map(|run| by_the_rules(&mut self.subject, run)).collect()
+    }
+}

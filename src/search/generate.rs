@@ -1,0 +1,369 @@
+//! Generates cases. Each has its own mix of moves, and the moves watch the twin to stop at thresholds
+//! and linger in the states around them. No move knows of any bug.
+
+use fastrand::Rng;
+
+use super::enumerate;
+use super::session::{Run, Session};
+use crate::case::{Abilities, Case, Dynamic, Form, Hash, KeyKind, Op, ValueKind, bytes};
+use crate::map::random::expand;
+use crate::subject::{Model, Vitals};
+
+/// What cases to generate. The same recipe and index always give the same case.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub seed: u64,
+    /// The twin that steers.
+    pub model: Model,
+    pub abilities: Abilities,
+    pub keys: Vec<KeyKind>,
+    pub values: Vec<ValueKind>,
+    pub hashes: Vec<Hash>,
+    /// About so many single operations in every case, instead of a spread of sizes.
+    pub operations: Option<usize>,
+    /// Now and then a map of half a million entries.
+    pub giants: bool,
+}
+
+impl Recipe {
+    /// Everything that `model` can do.
+    pub fn new(model: Model) -> Self {
+        Self {
+            seed: 0,
+            abilities: crate::subject::Subject::abilities(&model),
+            model,
+            keys: KeyKind::ALL.into(),
+            values: ValueKind::ALL.into(),
+            hashes: vec![Hash::Portable],
+            operations: None,
+            giants: true,
+        }
+    }
+
+    /// A case without lines.
+    pub(super) fn header(&self, rng: &mut Rng) -> Case {
+        // Keys that can differ from themselves have code paths of their own, so they come up more often.
+        let pick = |rng: &mut Rng| self.keys[rng.usize(..self.keys.len())];
+        let key = Some(pick(rng)).filter(|key| key.nan().is_some()).unwrap_or_else(|| pick(rng));
+        let mut case = Case::new(key, self.values[rng.usize(..self.values.len())], rng.u64(..1 << 20));
+        case.hash = Some(self.hashes[rng.usize(..self.hashes.len())]);
+        if key == KeyKind::Chosen {
+            let low = (1 << rng.u32(0..12)) - 1;
+            case.collide =
+                [low, low & rng.u64(..), rng.u64(..) & rng.u64(..), !0 << rng.u32(58..64), !0][rng.usize(..5)];
+        }
+        case
+    }
+}
+
+const GIANT_EVERY: u64 = 100_000;
+
+/// Case number `index` of `recipe`, already run on the twin.
+pub fn generate(recipe: &Recipe, index: u64) -> Run {
+    let mut rng = Rng::with_seed(expand(recipe.seed, index));
+    let mut header = recipe.header(&mut rng);
+    let varied = recipe.operations.is_none();
+    if varied && let Some(run) = enumerate::small_scope(recipe, &mut header, index) {
+        return run;
+    }
+    let giant = varied && recipe.giants && index % GIANT_EVERY == 5000;
+    if giant {
+        (header.key, header.value) = ([KeyKind::U64, KeyKind::F64][rng.usize(..2)], ValueKind::U64);
+    }
+    let session = Session::new(&header, &recipe.model, recipe.abilities);
+    let mut generator = Generator::new(session, rng, recipe.operations);
+    let mut moves = 4 << generator.rng.u32(0..4);
+    moves += generator.rng.usize(..moves);
+    if giant {
+        (generator.ceiling, generator.budget) = (430_000, 1_000_000);
+        generator.push(Op::Fill(0, 390_000));
+        generator.play(Move::FillToThreshold);
+    } else {
+        generator.open();
+    }
+    generator.play_some(if varied { moves } else { usize::MAX });
+    generator.close().finish()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Move {
+    // Small moves, which also serve for lingering.
+    Set,
+    Add,
+    Delete,
+    LookUp,
+    FillSome,
+    ChurnSome,
+    Nans,
+    Begin,
+    Step,
+    Clear,
+    Clone,
+    // Larger ones.
+    Stride,
+    Drain,
+    Range,
+    FillToThreshold,
+    ChurnToChange,
+    UnfillSome,
+    Empty,
+    Refill,
+    LookUpMany,
+    Swap,
+    Make,
+}
+
+/// Each move with its usual weight.
+const MOVES: [(Move, u32); 22] = [
+    (Move::Set, 6),
+    (Move::Add, 2),
+    (Move::Delete, 6),
+    (Move::LookUp, 4),
+    (Move::FillSome, 5),
+    (Move::ChurnSome, 4),
+    (Move::Nans, 3),
+    (Move::Begin, 6),
+    (Move::Step, 8),
+    (Move::Clear, 2),
+    (Move::Clone, 2),
+    (Move::Stride, 3),
+    (Move::Drain, 2),
+    (Move::Range, 3),
+    (Move::FillToThreshold, 5),
+    (Move::ChurnToChange, 5),
+    (Move::UnfillSome, 2),
+    (Move::Empty, 2),
+    (Move::Refill, 3),
+    (Move::LookUpMany, 1),
+    (Move::Swap, 1),
+    (Move::Make, 1),
+];
+const SMALL_MOVES: usize = 11;
+
+pub(super) struct Generator {
+    session: Session,
+    rng: Rng,
+    /// Running sums of this case's weights.
+    weights: [u32; MOVES.len()],
+    /// Bulk moves add no entries past this.
+    ceiling: usize,
+    /// No move begins after so many single operations.
+    budget: usize,
+    /// The iterators that have an `iter` line, as bits.
+    declared: u8,
+    iterators: u8,
+    /// Key numbers below this may lie outside the window.
+    kept: u32,
+}
+
+impl Generator {
+    pub fn new(session: Session, mut rng: Rng, operations: Option<usize>) -> Self {
+        let mut sum = 0;
+        let weights = MOVES.map(|(this, weight)| {
+            sum += weight * [0, 0, 1, 1, 3][rng.usize(..5)] + u32::from(this == Move::Step);
+            sum
+        });
+        let ceiling = match rng.u32(..400) {
+            0..40 => 8,
+            40..100 => 14,
+            100..280 => 27,
+            280..350 => 53,
+            350..380 => 110,
+            380..392 => 450,
+            392..399 => 1800,
+            _ => 4000,
+        };
+        let ceiling = operations.map_or(ceiling, |operations| ceiling.min(operations / 4));
+        let (budget, iterators) = (operations.unwrap_or(2000 + 4 * ceiling), rng.u8(1..=bytes::ITERATORS));
+        Self { session, rng, weights, ceiling, budget, declared: 0, iterators, kept: 4 }
+    }
+
+    /// Goes on with a case that has lines already.
+    pub fn resume(session: Session, rng: Rng) -> Self {
+        let iterators = session.case.lines.iter().filter_map(|line| line.op.iterator());
+        let declared = iterators.fold(0, |declared, iterator| declared | 1 << (iterator % bytes::ITERATORS));
+        let (len, done) = (session.vitals.len, session.operations());
+        let new = Self::new(session, rng, None);
+        Self { declared, ceiling: new.ceiling.max(len), budget: new.budget + done, ..new }
+    }
+
+    fn push(&mut self, op: Op) {
+        self.session.push(op);
+    }
+
+    /// Makes the map, and often gives it a few lasting keys and a load near a threshold.
+    fn open(&mut self) {
+        if self.rng.u8(..3) == 0 {
+            self.play(Move::Make);
+        }
+        if self.rng.bool() {
+            let lasting = self.rng.u32(1..=self.kept);
+            self.push(Op::Fill(0, lasting));
+            self.play(Move::Nans);
+        }
+        if self.rng.u8(..4) != 0 {
+            let count = self.rng.usize(self.ceiling / 2..=self.ceiling * 3 / 4) as u32;
+            self.push(Op::Fill(10, 10 + count));
+            self.play(Move::FillToThreshold);
+        }
+    }
+
+    pub fn play_some(&mut self, moves: usize) {
+        for _ in 0..moves {
+            if self.left() == 0 {
+                break;
+            }
+            let before = self.session.vitals;
+            self.play_one_of(MOVES.len());
+            if phase(&before) != phase(&self.session.vitals) {
+                (0..self.rng.u8(..4)).for_each(|_| self.play_one_of(SMALL_MOVES));
+            }
+        }
+    }
+
+    /// Runs every iterator to its end, since only then can it have missed something.
+    pub fn close(mut self) -> Session {
+        for iterator in (0..self.iterators).filter(|iterator| self.declared >> iterator & 1 != 0) {
+            self.session.push(Op::Drain(iterator));
+        }
+        self.session
+    }
+
+    pub fn into_session(self) -> Session {
+        self.session
+    }
+
+    fn left(&self) -> usize {
+        self.budget.saturating_sub(self.session.operations())
+    }
+
+    fn play_one_of(&mut self, count: usize) {
+        let ticket = self.rng.u32(..self.weights[count - 1]);
+        self.play(MOVES[self.weights.partition_point(|&sum| sum <= ticket)].0);
+    }
+
+    fn play(&mut self, chosen: Move) {
+        let Vitals { len, room, tables, .. } = self.session.vitals;
+        let window = self.session.window();
+        let few = [1, 1, 1, 2, 2, 3, 4, 8][self.rng.usize(..8)];
+        let some = self.rng.u32(1..=len.clamp(1, self.left().max(1)) as u32);
+        let op = match chosen {
+            Move::Add if self.session.case.value == ValueKind::U64 => Op::Add(self.key(), self.value()),
+            Move::Set | Move::Add => Op::Set(self.key(), self.value()),
+            Move::Delete => Op::Del(self.key()),
+            Move::LookUp => (if self.rng.bool() { Op::Get } else { Op::Index })(self.key()),
+            Move::LookUpMany => return (0..some.min(24)).for_each(|_| self.play(Move::LookUp)),
+            Move::FillSome => Op::Fill(window.end, window.end + few),
+            Move::ChurnSome => Op::Churn(few),
+            Move::Nans if self.session.case.key.nan().is_none() => return,
+            Move::Nans => Op::Nans(if self.rng.u8(..16) == 0 { some } else { few }),
+            Move::Begin => Op::Next(self.iterator(true), few),
+            Move::Step => Op::Next(self.iterator(false), few),
+            Move::Stride => Op::Next(self.iterator(false), some),
+            Move::Drain => Op::Drain(self.iterator(false)),
+            Move::Range => Op::Range((self.rng.u8(..4) == 0).then_some(some)),
+            Move::Clear => Op::Clear,
+            Move::Clone => Op::Clone,
+            Move::Swap => Op::Swap,
+            Move::FillToThreshold if len > self.ceiling => return,
+            Move::FillToThreshold if tables > 1 => {
+                let most = room.min(self.left()) as u32;
+                return self.session.push_until(Op::Fill(window.end, window.end + 1), most, |before, after| {
+                    before.tables != after.tables
+                });
+            }
+            Move::FillToThreshold => {
+                let count = (room + [0, 1, 1, 1, 2, 2][self.rng.usize(..6)]).saturating_sub(1).min(self.left());
+                Op::Fill(window.end, window.end + count.max(1) as u32)
+            }
+            Move::ChurnToChange => return self.churn_to_change(),
+            Move::UnfillSome => {
+                let from = self.rng.u32(window.start..=window.end);
+                Op::Unfill(from, window.end.min(from + some))
+            }
+            Move::Empty => {
+                if window.start > 0 {
+                    self.push(Op::Unfill(0, self.kept));
+                }
+                Op::Unfill(window.start, window.end)
+            }
+            Move::Refill => Op::Fill(window.start, window.end),
+            Move::Make => match Form::ALL[[0, 1, 1, 1, 1, 1, 2, 3, 3, 4][self.rng.usize(..10)]] {
+                Form::Hint => Op::Make(Form::Hint, self.rng.u32(..=2 * self.ceiling.min(2000) as u32)),
+                form => Op::Make(form, 0),
+            },
+        };
+        self.push(op);
+    }
+
+    /// Churns until growth begins or ends, or tombstones go. That takes a load near the limit.
+    fn churn_to_change(&mut self) {
+        let Vitals { len, room, growing, .. } = self.session.vitals;
+        let promising = growing || len > 12 && room * 8 < len && self.session.window().len() * 2 > len;
+        let most = if promising { 30 * len } else { len / 2 }.min(self.left() / 2).min(bytes::COUNT as usize - 2);
+        let changed = |before: &Vitals, after: &Vitals| phase(before) != phase(after) || after.room > before.room + 1;
+        self.session.push_until(Op::Churn(1), most as u32, changed);
+    }
+
+    /// An iterator that has been declared, just now if `afresh`.
+    fn iterator(&mut self, afresh: bool) -> u8 {
+        let iterator = self.rng.u8(..self.iterators);
+        if afresh || self.declared >> iterator & 1 == 0 {
+            self.declared |= 1 << iterator;
+            self.push(Op::Iter(iterator));
+        }
+        iterator
+    }
+
+    fn key(&mut self) -> u64 {
+        let window = self.session.window();
+        let number = match self.rng.u8(..10) {
+            0 => return self.odd_key(),
+            1 | 2 if let Some(key) = self.session.last_yield() => return key,
+            1..=3 => self.rng.u32(..self.kept),
+            4 => window.end + self.rng.u32(..4),
+            _ => self.rng.u32(window.start..=window.end),
+        };
+        self.session.case.numbered_key(number)
+    }
+
+    /// A key that has a code path of its own somewhere.
+    fn odd_key(&mut self) -> u64 {
+        let kind = self.session.case.key;
+        let float = [0.0, -0.0, f64::NAN, f64::INFINITY, 1.5][self.rng.usize(..5)];
+        match (kind, self.rng.u8(..6)) {
+            (_, 0) => 0,
+            (KeyKind::Iface, 1) => Dynamic::Slice.code(),
+            (KeyKind::Iface, 2) => Dynamic::String(self.string()).code(),
+            (KeyKind::String, _) => self.string(),
+            (KeyKind::U32 | KeyKind::Ptr | KeyKind::Struct, _) => self.rng.u32(..).into(),
+            _ => kind.float(float).unwrap_or_else(|| self.rng.u64(..)),
+        }
+    }
+
+    /// An earlier string, or a new one with a length near a boundary of the hashes.
+    fn string(&mut self) -> u64 {
+        let strings = &mut self.session.case.strings;
+        if let Some(text) = self.rng.choice(strings.literals()).filter(|_| self.rng.bool()).cloned() {
+            return strings.intern(&text);
+        }
+        let boundary = [2, 4, 8, 12, 16, 32, 48, 64, 96, 128, 256, self.rng.usize(1..400)][self.rng.usize(..12)];
+        let mut text = vec![0; boundary - 1 + self.rng.usize(..3)];
+        self.rng.fill(&mut text);
+        strings.intern(&text)
+    }
+
+    fn value(&mut self) -> u64 {
+        match (self.session.case.value, self.rng.u8(..16)) {
+            (_, 0) => 0,
+            (ValueKind::String, 1) => self.string(),
+            (ValueKind::U64, 1) => self.rng.u64(..),
+            (kind, _) => kind.numbered(self.rng.u64(1..1000)),
+        }
+    }
+}
+
+/// The vitals whose change is worth lingering at.
+fn phase(vitals: &Vitals) -> (bool, u32, usize, bool) {
+    (vitals.growing, vitals.size, vitals.tables, vitals.len == 0)
+}

@@ -1,0 +1,28 @@
+//! Making cases, running many of them, and turning what fails into findings.
+
+mod attribute;
+mod enumerate;
+mod examiner;
+mod explain;
+mod generate;
+mod library;
+mod mutate;
+mod reach;
+mod replay;
+mod rig;
+pub mod sampling;
+mod session;
+mod shrink;
+mod suite;
+mod vary;
+
+pub use attribute::cause;
+pub use examiner::{Examiner, Problem, Unpinned, Verdict, by_the_rules};
+pub use generate::{Recipe, generate};
+pub use library::LibraryExaminer;
+pub use reach::Reach;
+pub use replay::replay;
+pub use rig::{Rig, Setup, examiner_for, plain_examiner_for};
+pub use session::{Run, Session};
+pub use shrink::shrink;
+pub use suite::{Part, Plan, Suite};

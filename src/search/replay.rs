@@ -1,0 +1,91 @@
+//! Runs one saved case again.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::examiner::Examiner;
+use super::session::{Run, Session};
+use crate::case::Loaded;
+use crate::map::policy::Hazard;
+use crate::report::{Finding, Replayed, Report, Summary};
+use crate::subject::{Fields, Trace};
+use crate::{Error, Result};
+
+/// Single operations to spend on trying a case again and again, on a subject that is not pinned.
+const RETRY_BUDGET: usize = 200_000;
+
+/// Replays `loaded` on `examiner` and adds the outcome to `report`. Returns the run and the subject's
+/// answers, unless it cannot run the case. With `detail`, both traces hold every field.
+///
+/// An examiner that is not `chosen` is a second opinion: it gets one try, and stays out of the totals.
+pub fn replay(
+    examiner: &mut dyn Examiner,
+    loaded: &Loaded,
+    detail: bool,
+    chosen: bool,
+    report: &mut Report,
+) -> Result<Option<(Run, Trace)>> {
+    let (began, name, case) = (Instant::now(), examiner.name(), &loaded.case);
+    let in_file =
+        |error| if let Error::Input(cause) = error { Error::Input(format!("{}: {cause}", loaded.name)) } else { error };
+    if !report.subjects.iter().any(|summary| summary.go == name) {
+        report.add(Summary {
+            go: name.clone(),
+            lockstep: examiner.is_pinned(),
+            notes: examiner.notes(),
+            ..Summary::default()
+        });
+    }
+    let summary = report.subjects.iter_mut().find(|summary| summary.go == name).expect("just added");
+    let recipe = examiner.recipe();
+    // A fuzz input from another machine may ask for a hash that this one lacks.
+    if !examiner.accepts(case) {
+        summary.skipped_cases += 1;
+        return Ok(None);
+    }
+    let run = Session::with_detail(case, &recipe.model, recipe.abilities, detail).run(case).map_err(in_file)?;
+    if examiner.is_pinned() && matches!(run.twin.hazard, Some((_, Hazard::SplitsForever))) {
+        summary.skipped_cases += 1;
+        summary.notes.push(format!(
+            "{} was skipped: its keys share so much of their hash that Go would split a table forever",
+            loaded.name
+        ));
+        return Ok(None);
+    }
+    let mut verdict = examiner.examine(std::slice::from_ref(&run))?.remove(0);
+    if chosen && verdict.problems.is_empty() && !examiner.is_pinned() {
+        verdict.problems = examiner.problems(&run, (RETRY_BUDGET / (run.twin.answers.len() + 100)).min(500))?;
+    }
+    summary.cases += 1;
+    summary.ops += run.reach.total();
+    summary.skipped_ops += run.program.skipped as u64;
+    if case.stats {
+        let tests = examiner.statistics(Some(case).filter(|case| !case.lines.is_empty())).map_err(in_file)?;
+        verdict.problems.extend(tests.iter().filter_map(|sampled| sampled.problem()));
+        report.stats.extend(tests);
+    }
+    summary.seconds += began.elapsed().as_secs_f64();
+    let seconds = report.seconds + began.elapsed().as_secs_f64();
+    report
+        .findings
+        .extend(verdict.problems.into_iter().map(|problem| Finding::in_file(examiner, loaded, problem, seconds)));
+    let trace = verdict.trace.unwrap_or_default();
+    if chosen {
+        report.cases += 1;
+        report.ops += run.reach.total();
+        let fields = Fields::of(examiner.recipe().model.profile.swiss);
+        let rust_state = if examiner.is_pinned() { last_state(&run.twin, fields) } else { BTreeMap::new() };
+        let (case, go_state) = (loaded.name.clone(), last_state(&trace, fields));
+        report.results.push(Replayed { case, go: name, go_state, rust_state, skipped_ops: run.program.skipped });
+    }
+    Ok(Some((run, trace)))
+}
+
+fn last_state(trace: &Trace, fields: Fields) -> BTreeMap<&'static str, u64> {
+    let header = trace
+        .states
+        .last()
+        .into_iter()
+        .flat_map(|state| fields.header.iter().map(|field| (field.name, field.get(state))));
+    header.chain(trace.answers.last().map(|answer| ("count", answer.len.into()))).collect()
+}

@@ -1,0 +1,91 @@
+//! The same case under other randomness.
+//!
+//! How long a `churn` takes to set off a growth depends on the hashes. A variant therefore keeps each
+//! churn's *aim*, the phase that it ended in, and lets the twin find the new number of rounds.
+
+use fastrand::Rng;
+
+use super::generate::Recipe;
+use super::session::{Run, Session};
+use crate::case::{Case, Line, Op};
+use crate::subject::{Model, Vitals};
+
+/// How a churn ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aim {
+    /// A growth began during it.
+    began: bool,
+    growing: bool,
+    /// Rounds since growth last began or ended.
+    rounds_since: u32,
+}
+
+const MAX_ROUNDS: u32 = 3000;
+/// Single operations to spend on the variants of one case.
+const BUDGET: usize = 40_000_000;
+
+/// The aim of each line of `case` under `model`: none unless it is a churn during which growth begins or ends.
+pub fn aims(case: &Case, model: &Model, recipe: &Recipe) -> Vec<Option<Aim>> {
+    let mut session = Session::new(case, model, recipe.abilities);
+    let aim_of = |&line: &Line| {
+        let Op::Churn(rounds @ 1..) = line.op else {
+            session.push(line);
+            return None;
+        };
+        let mut aim: Option<Aim> = None;
+        let mut seen = 0;
+        session.push_until(Line { op: Op::Churn(1), ..line }, rounds, |before, after| {
+            aim.iter_mut().for_each(|aim| aim.rounds_since += 1);
+            if before.growing != after.growing {
+                aim = Some(Aim {
+                    began: after.growing || aim.is_some_and(|aim| aim.began),
+                    growing: after.growing,
+                    rounds_since: 0,
+                });
+            }
+            seen += 1;
+            seen == rounds
+        });
+        aim
+    };
+    case.lines.iter().map(aim_of).collect()
+}
+
+/// Runs `case` with each churn that has an aim as long as it takes to meet it.
+pub fn aimed(case: &Case, aims: &[Option<Aim>], recipe: &Recipe) -> Run {
+    let mut session = Session::new(case, &recipe.model, recipe.abilities);
+    for (&line, aim) in case.lines.iter().zip(aims) {
+        let (Some(aim), Op::Churn(_)) = (aim, line.op) else {
+            session.push(line);
+            continue;
+        };
+        let (mut began, mut left) = (!aim.began, if aim.growing { aim.rounds_since } else { 0 });
+        let met = |before: &Vitals, after: &Vitals| {
+            began |= after.growing && !before.growing;
+            began && after.growing == aim.growing && left.checked_sub(1).map(|fewer| left = fewer).is_none()
+        };
+        session.push_until(Line { op: Op::Churn(1), ..line }, MAX_ROUNDS, met);
+    }
+    session.finish()
+}
+
+/// `case` with new hash keys and entropy.
+pub fn shaken(case: &Case, rng: &mut Rng) -> Case {
+    let lines = case.lines.iter().map(|line| Line { entropy: Some(rng.u32(..1000)), ..*line }).collect();
+    Case { seed: rng.u64(..1000), ..case.with_lines(lines) }
+}
+
+/// `case` itself and then its variants, until the budget is spent.
+pub fn reseeded<'a>(case: &'a Case, recipe: &'a Recipe) -> impl Iterator<Item = Run> + 'a {
+    // The aims are those of the release that the case was written for.
+    let home =
+        case.go.map(|go| Model::new(go.profile())).filter(|home| home.profile.swiss == recipe.model.profile.swiss);
+    let aims = aims(case, home.as_ref().unwrap_or(&recipe.model), recipe);
+    let (mut rng, mut spent) = (Rng::with_seed(case.seed), 0);
+    let variants = std::iter::from_fn(move || {
+        let run = (spent < BUDGET).then(|| aimed(&shaken(case, &mut rng), &aims, recipe))?;
+        spent += run.twin.answers.len() + 50;
+        Some(run)
+    });
+    Run::new(case, &recipe.model, recipe.abilities).into_iter().chain(variants)
+}
