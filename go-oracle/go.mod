@@ -1,3 +1,4 @@
+// Older releases build this too: they only mention the version below if compiling fails.
 module gomap/oracle
 
-go 1.14
+go 1.21

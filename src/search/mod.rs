@@ -4,6 +4,7 @@ mod attribute;
 mod enumerate;
 mod examiner;
 mod explain;
+pub mod fuzz;
 mod generate;
 mod library;
 mod mutate;
