@@ -3,7 +3,10 @@
 
 package main
 
-// The compiler turns this loop into the runtime's clear, unless keys can be NaN.
+// The compiler turns this loop into the runtime's clear, unless keys can be NaN. Go 1.18 and 1.19
+// do so only where it is not inlined.
+//
+//go:noinline
 func clearKeyU64ValU64(m mapKeyU64ValU64) {
 	for k := range m {
 		delete(m, k)

@@ -17,9 +17,9 @@ pub enum Bug {
     SameSizeSkipsFilter,
     /// An iterator in a same-size growth's old bucket starts filtering once that growth ends.
     SameSizeDropsNan,
-    /// A second same-size growth wipes the bucket under an iterator from before the first.
+    /// An iterator from before one same-size growth enters the old buckets of the next, which may be wiped under it.
     WipedUnderIterator,
-    /// Clear hands out again the spare overflow bucket that an iterator is in.
+    /// After a clear, an iterator goes on in an overflow bucket that no longer belongs to its chain.
     ClearReusesSpare,
     /// After an emptied map changes its seed, an iterator meets one key in two places.
     ReseedRepeats,
@@ -50,8 +50,8 @@ impl Bug {
             Self::ClearLeavesNan => "golang/go#70189",
             Self::SameSizeSkipsFilter => "same-size-skips-filter",
             Self::SameSizeDropsNan => "same-size-drops-nan",
-            Self::WipedUnderIterator => "wiped-under-iterator",
-            Self::ClearReusesSpare => "clear-reuses-spare",
+            Self::WipedUnderIterator => "second-same-size-growth",
+            Self::ClearReusesSpare => "clear-in-overflow",
             Self::ReseedRepeats => "reseed-repeats",
         }
     }

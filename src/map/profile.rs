@@ -126,6 +126,8 @@ pub struct Profile {
     pub(crate) portable: Portable,
     /// A struct inside an interface is hashed field by field, not in runs of plain memory.
     pub hashes_fields: bool,
+    /// The compiler hashes a struct's run of 8 plain bytes as a word, not as bytes.
+    pub hashes_runs_as_words: bool,
     /// The `clear` builtin and `maps.Clone` exist.
     pub has_clear_and_clone: bool,
     /// A build asks version control about its folder, unless told otherwise.
@@ -200,6 +202,7 @@ impl Profile {
                 23.. => Portable::KeyedWyhash,
             },
             hashes_fields: since(17),
+            hashes_runs_as_words: since(27),
             has_clear_and_clone: since(21),
             stamps_builds: since(18),
             checks_linknames: since(23),

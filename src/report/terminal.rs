@@ -39,12 +39,10 @@ pub fn summary(summary: &Summary) -> String {
         text +=
             &format!(" {}, {} in {seconds:.1} s under {judges}", counted(*cases, "case"), counted(*ops, "operation"));
     }
-    if skipped_cases + skipped_ops > 0 {
-        text += &format!(
-            "; skipped {} and {} that it cannot run",
-            counted(*skipped_cases, "case"),
-            counted(*skipped_ops, "operation")
-        );
+    let skipped = [(*skipped_cases, "case"), (*skipped_ops, "operation")];
+    let skipped: Vec<String> = skipped.iter().filter(|part| part.0 > 0).map(|part| counted(part.0, part.1)).collect();
+    if !skipped.is_empty() {
+        text += &format!("; skipped {} that it cannot run", skipped.join(" and "));
     }
     let list = |name: &str, counts: &BTreeMap<&str, u64>, show: &dyn Fn(u64) -> String| {
         let mut counts: Vec<_> = counts.iter().collect();

@@ -56,7 +56,7 @@ impl Recipe {
     }
 }
 
-const GIANT_EVERY: u64 = 100_000;
+const GIANT_EVERY: u64 = 99_999;
 
 /// Case number `index` of `recipe`, already run on the twin.
 pub fn generate(recipe: &Recipe, index: u64) -> Run {
@@ -66,7 +66,7 @@ pub fn generate(recipe: &Recipe, index: u64) -> Run {
     if varied && let Some(run) = enumerate::small_scope(recipe, &mut header, index) {
         return run;
     }
-    let giant = varied && recipe.giants && index % GIANT_EVERY == 5000;
+    let giant = varied && recipe.giants && index % GIANT_EVERY == 6000;
     if giant {
         (header.key, header.value) = ([KeyKind::U64, KeyKind::F64][rng.usize(..2)], ValueKind::U64);
     }
@@ -101,6 +101,7 @@ enum Move {
     Clone,
     // Larger ones.
     Stride,
+    Weave,
     Drain,
     Range,
     FillToThreshold,
@@ -114,7 +115,7 @@ enum Move {
 }
 
 /// Each move with its usual weight.
-const MOVES: [(Move, u32); 22] = [
+const MOVES: [(Move, u32); 23] = [
     (Move::Set, 6),
     (Move::Add, 2),
     (Move::Delete, 6),
@@ -127,6 +128,7 @@ const MOVES: [(Move, u32); 22] = [
     (Move::Clear, 2),
     (Move::Clone, 2),
     (Move::Stride, 3),
+    (Move::Weave, 3),
     (Move::Drain, 2),
     (Move::Range, 3),
     (Move::FillToThreshold, 5),
@@ -158,23 +160,32 @@ pub(super) struct Generator {
 
 impl Generator {
     pub fn new(session: Session, mut rng: Rng, operations: Option<usize>) -> Self {
+        // A focused case has few kinds of move, so that long chains of them come up.
+        let focused = rng.u8(..4) == 0;
         let mut sum = 0;
         let weights = MOVES.map(|(this, weight)| {
-            sum += weight * [0, 0, 1, 1, 3][rng.usize(..5)] + u32::from(this == Move::Step);
+            sum += match this {
+                Move::Begin | Move::Step if focused => 2,
+                Move::FillToThreshold | Move::ChurnToChange if focused => 4 * u32::from(rng.bool()),
+                Move::Empty | Move::Clear if focused => 2 * u32::from(rng.u8(..3) == 0),
+                _ if focused => 3 * u32::from(rng.u8(..7) == 0),
+                _ => weight * [0, 0, 1, 1, 3][rng.usize(..5)] + u32::from(this == Move::Step),
+            };
             sum
         });
-        let ceiling = match rng.u32(..400) {
+        let ceiling = match rng.u32(if focused { 100 } else { 0 }..400) {
             0..40 => 8,
             40..100 => 14,
             100..280 => 27,
-            280..350 => 53,
-            350..380 => 110,
-            380..392 => 450,
-            392..399 => 1800,
+            280..335 => 53,
+            335..375 => 110,
+            375..385 => 450,
+            385..399 => 1800,
             _ => 4000,
         };
         let ceiling = operations.map_or(ceiling, |operations| ceiling.min(operations / 4));
-        let (budget, iterators) = (operations.unwrap_or(2000 + 4 * ceiling), rng.u8(1..=bytes::ITERATORS));
+        let budget = operations.unwrap_or(if focused { 6000 } else { 600 } + 6 * ceiling);
+        let iterators = rng.u8(1..=bytes::ITERATORS);
         Self { session, rng, weights, ceiling, budget, declared: 0, iterators, kept: 4 }
     }
 
@@ -196,15 +207,20 @@ impl Generator {
         if self.rng.u8(..3) == 0 {
             self.play(Move::Make);
         }
-        if self.rng.bool() {
+        if self.ceiling > 8 && self.rng.u8(..3) != 0 {
             let lasting = self.rng.u32(1..=self.kept);
             self.push(Op::Fill(0, lasting));
+            let value = self.value();
+            self.push(Op::Set(0, value));
             self.play(Move::Nans);
         }
         if self.rng.u8(..4) != 0 {
             let count = self.rng.usize(self.ceiling / 2..=self.ceiling * 3 / 4) as u32;
             self.push(Op::Fill(10, 10 + count));
             self.play(Move::FillToThreshold);
+        }
+        if self.rng.bool() {
+            self.play(Move::Begin);
         }
     }
 
@@ -216,7 +232,24 @@ impl Generator {
             let before = self.session.vitals;
             self.play_one_of(MOVES.len());
             if phase(&before) != phase(&self.session.vitals) {
-                (0..self.rng.u8(..4)).for_each(|_| self.play_one_of(SMALL_MOVES));
+                self.linger();
+            }
+        }
+    }
+
+    /// Stays a while in a state that has just been reached.
+    fn linger(&mut self) {
+        if self.session.vitals.len == 0 && self.rng.u8(..4) != 0 {
+            return self.play(Move::Refill);
+        }
+        if self.session.vitals.iterators > 0 && self.rng.u8(..3) == 0 {
+            return self.play(Move::Weave);
+        }
+        for _ in 0..self.rng.u8(..4) {
+            match self.rng.u8(..4) {
+                0 => self.play(Move::Begin),
+                1 => self.play(Move::Stride),
+                _ => self.play_one_of(SMALL_MOVES),
             }
         }
     }
@@ -260,6 +293,15 @@ impl Generator {
             Move::Begin => Op::Next(self.iterator(true), few),
             Move::Step => Op::Next(self.iterator(false), few),
             Move::Stride => Op::Next(self.iterator(false), some),
+            Move::Weave => {
+                let iterator = self.iterator(false);
+                for _ in 0..self.rng.u8(1..6) {
+                    let count = self.rng.u32(1..=len.clamp(4, 400) as u32 / 4);
+                    self.push(Op::Next(iterator, count));
+                    self.play([Move::ChurnSome, Move::Set, Move::Delete][few as usize % 3]);
+                }
+                return;
+            }
             Move::Drain => Op::Drain(self.iterator(false)),
             Move::Range => Op::Range((self.rng.u8(..4) == 0).then_some(some)),
             Move::Clear => Op::Clear,
@@ -268,15 +310,15 @@ impl Generator {
             Move::FillToThreshold if len > self.ceiling => return,
             Move::FillToThreshold if tables > 1 => {
                 let most = room.min(self.left()) as u32;
-                return self.session.push_until(Op::Fill(window.end, window.end + 1), most, |before, after| {
-                    before.tables != after.tables
-                });
+                return self
+                    .session
+                    .push_until(Op::Fill(window.end, window.end + 1), most, |before, after| after.room >= before.room);
             }
             Move::FillToThreshold => {
                 let count = (room + [0, 1, 1, 1, 2, 2][self.rng.usize(..6)]).saturating_sub(1).min(self.left());
                 Op::Fill(window.end, window.end + count.max(1) as u32)
             }
-            Move::ChurnToChange => return self.churn_to_change(),
+            Move::ChurnToChange => return (0..[1, 1, 2, 3][self.rng.usize(..4)]).for_each(|_| self.churn_to_change()),
             Move::UnfillSome => {
                 let from = self.rng.u32(window.start..=window.end);
                 Op::Unfill(from, window.end.min(from + some))
@@ -298,9 +340,14 @@ impl Generator {
 
     /// Churns until growth begins or ends, or tombstones go. That takes a load near the limit.
     fn churn_to_change(&mut self) {
+        let (Vitals { len, room, .. }, window) = (self.session.vitals, self.session.window());
+        let affordable = len > 12 && len < 500 && window.len() * 2 > len && self.left() > 8 * len;
+        if affordable && room > 0 && room <= len && (!self.session.vitals.growing || self.rng.bool()) {
+            self.push(Op::Fill(window.end, window.end + room as u32));
+        }
         let Vitals { len, room, growing, .. } = self.session.vitals;
-        let promising = growing || len > 12 && room * 8 < len && self.session.window().len() * 2 > len;
-        let most = if promising { 30 * len } else { len / 2 }.min(self.left() / 2).min(bytes::COUNT as usize - 2);
+        let promising = growing || affordable && room * 8 < len;
+        let most = if promising { 40 * len } else { len / 4 }.min(self.left() / 2).min(bytes::COUNT as usize - 2);
         let changed = |before: &Vitals, after: &Vitals| phase(before) != phase(after) || after.room > before.room + 1;
         self.session.push_until(Op::Churn(1), most as u32, changed);
     }

@@ -65,6 +65,7 @@ pub struct GoType {
     bucket_size: usize,
     keys: HashKeys,
     hashes_fields: bool,
+    hashes_runs_as_words: bool,
 }
 
 impl GoType {
@@ -103,6 +104,7 @@ impl GoType {
             bucket_size: 16 + 8 * (key_size + value_size),
             keys: HashKeys::new(program.hash == Hash::Aes, profile.portable, || words.next().expect("endless")),
             hashes_fields: profile.hashes_fields,
+            hashes_runs_as_words: profile.hashes_runs_as_words,
         }
     }
 
@@ -123,10 +125,13 @@ impl GoType {
 
     fn hash_struct(&self, low: u32, by_field: bool, seed: u64) -> u64 {
         let high = low.wrapping_mul(3);
+        let run = u64::from(high) << 32 | u64::from(low);
         let numbers = if by_field {
             self.keys.word32(high, self.keys.word32(low, seed))
+        } else if self.hashes_runs_as_words {
+            self.keys.word64(run, seed)
         } else {
-            self.keys.bytes(&(u64::from(high) << 32 | u64::from(low)).to_le_bytes(), seed)
+            self.keys.bytes(&run.to_le_bytes(), seed)
         };
         self.hash_string(low.into(), numbers)
     }

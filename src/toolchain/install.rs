@@ -40,7 +40,7 @@ fn from_conda_forge(version: Version, scratch: &Path, _: &Store) -> Result<PathB
     let create = |package: &str| {
         let prefix = scratch.join(package);
         let wanted = format!("{package}=={version}");
-        run(&cmd!("micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge", "-p", &prefix, wanted))?;
+        run(&cmd!("micromamba", "create", "-y", "--override-channels", "-c", "conda-forge", "-p", &prefix, wanted))?;
         Ok(prefix.join("go"))
     };
     // The first needs no C compiler, but the oldest releases lack it.

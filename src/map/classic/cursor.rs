@@ -72,7 +72,7 @@ impl Hiter {
         loop {
             let bucket = match self.bptr {
                 Some(bucket) => bucket,
-                None => self.enter_chain(map)?,
+                None => self.enter_chain(map, policy)?,
             };
             let pin = self.old.as_ref().filter(|_| self.check_bucket.is_some()).unwrap_or(&self.buckets);
             let array = match &map.old {
@@ -96,14 +96,13 @@ impl Hiter {
     /// Two fixes. Once the map has been empty, every entry is new and the spec lets it be skipped.
     fn may_end_early<K, V>(&self, map: &Hmap<K, V>, policy: &impl Policy) -> bool {
         let in_overflow = self.bptr.is_some_and(|bucket| bucket >> self.b != 0);
+        let fixed = policy.behaviour().bugs == Bugs::NONE || in_overflow && !policy.has(Bug::ClearReusesSpare);
         let reseeded = self.emptied != map.emptied && policy.behaviour().reseeds;
-        let cleared = self.clear_seq != map.clear_seq;
-        reseeded && !policy.has(Bug::ReseedRepeats)
-            || cleared && !policy.has(Bug::ClearReusesSpare) && (in_overflow || policy.behaviour().bugs == Bugs::NONE)
+        fixed && self.clear_seq != map.clear_seq || reseeded && !policy.has(Bug::ReseedRepeats)
     }
 
     /// Moves to the head of the next chain.
-    fn enter_chain<K, V>(&mut self, map: &Hmap<K, V>) -> Option<usize> {
+    fn enter_chain<K, V>(&mut self, map: &Hmap<K, V>, policy: &impl Policy) -> Option<usize> {
         if self.wrapped && self.bucket == self.start_bucket {
             return None;
         }
@@ -111,7 +110,11 @@ impl Hiter {
         self.bucket = (chain + 1) % (1 << self.b);
         self.wrapped |= self.bucket == 0;
         self.check_bucket = None;
-        if let Some(old) = map.old.as_ref().filter(|_| self.b == map.b) {
+        // Go takes an equal B to mean that the iteration began during the present growth.
+        let began_in_growth = || {
+            if policy.has(Bug::WipedUnderIterator) { self.b == map.b } else { map.buckets.anchor.holds(&self.buckets) }
+        };
+        if let Some(old) = map.old.as_ref().filter(|_| began_in_growth()) {
             let head = old.head(chain as u64);
             if !old.is_evacuated(head) {
                 self.check_bucket = Some(chain);
