@@ -10,7 +10,7 @@ const ALPHABET: u64 = 8;
 const SIZES: [u32; 5] = [1, 2, 8, 13, 27];
 const KEYS: [KeyKind; 2] = [KeyKind::F64, KeyKind::String];
 /// One generated case in so many is an enumerated one, while they last.
-const EVERY: u64 = 3;
+const EVERY: u64 = 2;
 
 /// The enumerated case that takes the place of generated case `index`, if any.
 pub fn small_scope(recipe: &Recipe, header: &mut Case, index: u64) -> Option<Run> {

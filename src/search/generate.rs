@@ -56,7 +56,7 @@ impl Recipe {
     }
 }
 
-const GIANT_EVERY: u64 = 99_999;
+const GIANT_EVERY: u64 = 100_000;
 
 /// Case number `index` of `recipe`, already run on the twin.
 pub fn generate(recipe: &Recipe, index: u64) -> Run {

@@ -17,7 +17,7 @@ mod shrink;
 mod suite;
 mod vary;
 
-pub use attribute::cause;
+pub use attribute::{cause, shown_by_twin};
 pub use examiner::{Examiner, Problem, Unpinned, Verdict, by_the_rules};
 pub use generate::{Recipe, generate};
 pub use library::LibraryExaminer;
@@ -27,3 +27,4 @@ pub use rig::{Rig, Setup, examiner_for, plain_examiner_for};
 pub use session::{Run, Session};
 pub use shrink::shrink;
 pub use suite::{Part, Plan, Suite};
+pub use vary::reseeded;

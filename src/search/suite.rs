@@ -238,8 +238,12 @@ impl Suite {
         let progress = ProgressBar::no_length().with_style(style).with_prefix(examiner.name());
         let (began, taken, stop, tally) =
             (Instant::now(), AtomicU64::new(0), AtomicBool::new(false), Mutex::new(tally));
-        let next_index =
-            || taken.fetch_add(1, Relaxed).checked_mul(shards).map(|base| base + shard).filter(|&index| index < cases);
+        // Shards take cases in pairs, since every other case is a small enumerated one.
+        let next_index = || {
+            let turn = taken.fetch_add(1, Relaxed);
+            Some((turn / 2).checked_mul(shards)?.checked_add(shard)?.checked_mul(2)? + turn % 2)
+                .filter(|&index| index < cases)
+        };
         let work = |examiner: &mut dyn Examiner| -> Result<()> {
             let batch = if examiner.is_pinned() { BATCH } else { BATCH / 16 };
             while !stop.load(Relaxed) && time.is_none_or(|time| began.elapsed() < time) {

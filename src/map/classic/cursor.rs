@@ -34,6 +34,8 @@ pub struct Hiter {
     /// The old chain being read feeds two chains. Go asks the map instead, which may have moved on.
     entered_doubling: bool,
     clear_seq: u64,
+    /// `clear_seq` as of the last step.
+    clears_seen: u64,
     emptied: u64,
 }
 
@@ -56,6 +58,7 @@ impl Hiter {
             check_bucket: None,
             entered_doubling: false,
             clear_seq: map.clear_seq,
+            clears_seen: map.clear_seq,
             emptied: map.emptied,
         }
     }
@@ -94,11 +97,12 @@ impl Hiter {
     }
 
     /// Two fixes. Once the map has been empty, every entry is new and the spec lets it be skipped.
-    fn may_end_early<K, V>(&self, map: &Hmap<K, V>, policy: &impl Policy) -> bool {
-        let in_overflow = self.bptr.is_some_and(|bucket| bucket >> self.b != 0);
+    fn may_end_early<K, V>(&mut self, map: &Hmap<K, V>, policy: &impl Policy) -> bool {
+        let just_cleared = std::mem::replace(&mut self.clears_seen, map.clear_seq) != map.clear_seq;
+        let in_overflow = self.check_bucket.is_none() && self.bptr.is_some_and(|bucket| bucket >> self.b != 0);
         let fixed = policy.behaviour().bugs == Bugs::NONE || in_overflow && !policy.has(Bug::ClearReusesSpare);
         let reseeded = self.emptied != map.emptied && policy.behaviour().reseeds;
-        fixed && self.clear_seq != map.clear_seq || reseeded && !policy.has(Bug::ReseedRepeats)
+        fixed && just_cleared || reseeded && !policy.has(Bug::ReseedRepeats)
     }
 
     /// Moves to the head of the next chain.
@@ -127,10 +131,10 @@ impl Hiter {
     }
 
     /// The chain whose entries alone may be yielded from the old chain being read.
-    fn filter<K, V>(&self, map: &Hmap<K, V>, policy: &impl Policy) -> Option<usize> {
+    fn filter<K: PartialEq, V>(&self, map: &Hmap<K, V>, key: &K, policy: &impl Policy) -> Option<usize> {
         self.check_bucket.filter(|_| match (self.entered_doubling, map.same_size()) {
             (true, true) => !policy.has(Bug::SameSizeSkipsFilter),
-            (false, false) => policy.has(Bug::SameSizeDropsNan),
+            (false, false) => policy.has(Bug::SameSizeDropsNan) || !is_nan(key),
             (doubling, _) => doubling,
         })
     }
@@ -156,7 +160,7 @@ impl Hiter {
                 return None;
             }
         };
-        if let Some(chain) = self.filter(map, policy) {
+        if let Some(chain) = self.filter(map, key, policy) {
             let belongs = if is_nan(key) {
                 chain >> (self.b - 1) == usize::from(top & 1)
             } else {
