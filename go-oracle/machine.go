@@ -48,6 +48,7 @@ const (
 	flagPinned = 1 << iota
 	flagAES
 	flagDetail
+	flagSilent
 )
 
 const (
@@ -189,6 +190,9 @@ func (m *machine) iterate(s *step) {
 }
 
 func (m *machine) answer(s *step, outcome, key, value uint64, withIterator bool) {
+	if m.flags&flagSilent != 0 {
+		return
+	}
 	tag := uint64(m.at)<<4 | outcome
 	m.reply = append(m.reply, key, value, m.observe(s, withIterator), uint64(uint32(m.maps.length(s.slot)))|tag<<32)
 }

@@ -111,7 +111,7 @@ pub struct Check {
     /// The seed of the generated cases [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// Generated cases for each Go [default: 82000, or no limit with --time]
+    /// Generated cases for each Go [default: 327680, or no limit with --time]
     #[arg(long, value_name = "N")]
     pub cases: Option<u64>,
     /// Generate cases for this long in all, such as 30s or 10m

@@ -6,8 +6,7 @@ use crate::Result;
 use crate::report::terminal::{self, Style};
 use crate::search::{Examiner, Part, Plan, Suite};
 
-/// Enough to enumerate the small scopes in full.
-const CASES: u64 = 82_000;
+const CASES: u64 = crate::search::FULL_ENUMERATION;
 /// The library's maps get this share of the cases and the time that a Go gets.
 const LIBRARY_SHARE: u32 = 8;
 

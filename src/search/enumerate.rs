@@ -9,15 +9,11 @@ const DEPTH: u32 = 4;
 const ALPHABET: u64 = 8;
 const SIZES: [u32; 5] = [1, 2, 8, 13, 27];
 const KEYS: [KeyKind; 2] = [KeyKind::F64, KeyKind::String];
-/// One generated case in so many is an enumerated one, while they last.
-const EVERY: u64 = 2;
+/// Cases in all.
+pub const COUNT: u64 = ALPHABET.pow(DEPTH) * (SIZES.len() * KEYS.len()) as u64;
 
-/// The enumerated case that takes the place of generated case `index`, if any.
-pub fn small_scope(recipe: &Recipe, header: &mut Case, index: u64) -> Option<Run> {
-    if index % EVERY != EVERY - 1 {
-        return None;
-    }
-    let mut rest = index / EVERY;
+/// Case number `rest` of the enumeration, if there is one.
+pub fn small_scope(recipe: &Recipe, header: &mut Case, mut rest: u64) -> Option<Run> {
     let mut digit = |base: u64| {
         let digit = rest % base;
         rest /= base;

@@ -7,7 +7,7 @@ use super::session::Run;
 use crate::Result;
 use crate::case::Case;
 use crate::judge::{Rule, rules};
-use crate::map::Bug;
+use crate::map::{Bug, Bugs};
 use crate::subject::{Model, Subject, Trace};
 
 /// Something that a case shows to be wrong.
@@ -69,6 +69,11 @@ pub trait Examiner: Send {
     /// The statistical tests that apply, on the map that `case` leaves or else on the usual ones.
     fn statistics(&mut self, _case: Option<&Case>) -> Result<Vec<Sampled>> {
         Ok(Vec::new())
+    }
+
+    /// The known bugs that the subject must show.
+    fn listed_bugs(&self) -> Bugs {
+        Bugs::NONE
     }
 
     /// An examiner of the same Go without any runtime access.

@@ -56,22 +56,30 @@ impl Recipe {
     }
 }
 
-const GIANT_EVERY: u64 = 100_000;
+/// Cases come in rounds of this many: one deep, one enumerated while those last, and the rest shallow.
+pub const ROUND: u64 = 8;
+/// The cases that it takes to enumerate the small scopes in full.
+pub const FULL_ENUMERATION: u64 = ROUND * enumerate::COUNT;
+const GIANT_EVERY: u64 = 400_000;
 
 /// Case number `index` of `recipe`, already run on the twin.
 pub fn generate(recipe: &Recipe, index: u64) -> Run {
     let mut rng = Rng::with_seed(expand(recipe.seed, index));
     let mut header = recipe.header(&mut rng);
-    let varied = recipe.operations.is_none();
-    if varied && let Some(run) = enumerate::small_scope(recipe, &mut header, index) {
+    let spread = recipe.operations.is_none();
+    if spread
+        && index % ROUND == 1
+        && let Some(run) = enumerate::small_scope(recipe, &mut header, index / ROUND)
+    {
         return run;
     }
-    let giant = varied && recipe.giants && index % GIANT_EVERY == 6000;
+    let operations = recipe.operations.or((!index.is_multiple_of(ROUND)).then(|| rng.usize(4..48)));
+    let giant = spread && recipe.giants && index % GIANT_EVERY == 16_000;
     if giant {
         (header.key, header.value) = ([KeyKind::U64, KeyKind::F64][rng.usize(..2)], ValueKind::U64);
     }
     let session = Session::new(&header, &recipe.model, recipe.abilities);
-    let mut generator = Generator::new(session, rng, recipe.operations);
+    let mut generator = Generator::new(session, rng, operations);
     let mut moves = 4 << generator.rng.u32(0..4);
     moves += generator.rng.usize(..moves);
     if giant {
@@ -81,7 +89,7 @@ pub fn generate(recipe: &Recipe, index: u64) -> Run {
     } else {
         generator.open();
     }
-    generator.play_some(if varied { moves } else { usize::MAX });
+    generator.play_some(if operations.is_none() { moves } else { usize::MAX });
     generator.close().finish()
 }
 
@@ -183,7 +191,7 @@ impl Generator {
             385..399 => 1800,
             _ => 4000,
         };
-        let ceiling = operations.map_or(ceiling, |operations| ceiling.min(operations / 4));
+        let ceiling = operations.map_or(ceiling, |operations| ceiling.min(operations / 3));
         let budget = operations.unwrap_or(if focused { 6000 } else { 600 } + 6 * ceiling);
         let iterators = rng.u8(1..=bytes::ITERATORS);
         Self { session, rng, weights, ceiling, budget, declared: 0, iterators, kept: 4 }
@@ -214,7 +222,7 @@ impl Generator {
             self.push(Op::Set(0, value));
             self.play(Move::Nans);
         }
-        if self.rng.u8(..4) != 0 {
+        if self.ceiling >= 8 && self.rng.u8(..4) != 0 {
             let count = self.rng.usize(self.ceiling / 2..=self.ceiling * 3 / 4) as u32;
             self.push(Op::Fill(10, 10 + count));
             self.play(Move::FillToThreshold);

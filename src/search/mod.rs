@@ -19,7 +19,7 @@ mod vary;
 
 pub use attribute::{cause, shown_by_twin};
 pub use examiner::{Examiner, Problem, Unpinned, Verdict, by_the_rules};
-pub use generate::{Recipe, generate};
+pub use generate::{FULL_ENUMERATION, ROUND, Recipe, generate};
 pub use library::LibraryExaminer;
 pub use reach::Reach;
 pub use replay::replay;

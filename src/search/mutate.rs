@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::generate::{Generator, Recipe, generate};
+use super::generate::{Generator, ROUND, Recipe, generate};
 use super::session::Session;
 use super::vary;
 use crate::case::{Case, Dynamic, KeyKind, Line, Op, ValueKind, bytes};
@@ -31,8 +31,9 @@ pub fn mutate(mut case: Case, recipe: &Recipe, rng: &mut Rng) -> Case {
     case
 }
 
+/// A deep case or a shallow one.
 fn fresh(recipe: &Recipe, rng: &mut Rng) -> Case {
-    generate(recipe, rng.u64(..)).case
+    generate(recipe, rng.u64(..) / ROUND * ROUND + 2 * u64::from(rng.bool())).case
 }
 
 /// Plays a few moves after line `at`, and keeps the later lines or not.

@@ -9,6 +9,7 @@ use super::{explain, vary};
 use crate::case::{Action, Case, Hash, KeyKind, Program};
 use crate::judge::{lockstep, rules};
 use crate::map::policy::Hazard;
+use crate::map::{Bug, Bugs};
 use crate::map::profile::{Profile, SERIES};
 use crate::subject::{Mode, Model, Oracle, PlantedFault, Subject, Trace};
 use crate::toolchain::{Release, Toolchain};
@@ -185,6 +186,11 @@ impl Examiner for Rig {
         Ok(tests)
     }
 
+    fn listed_bugs(&self) -> Bugs {
+        let own = self.setup.model.is_none() && self.setup.fault.is_none();
+        if own { self.setup.go.profile.behaviour.bugs } else { Bugs::NONE }
+    }
+
     fn plain(&self) -> Result<Option<Box<dyn Examiner>>> {
         plain_examiner_for(&self.setup).map(Some)
     }
@@ -238,14 +244,15 @@ impl PlainGo {
                 self.retry_pinned(run, problem).or(recorded.filter(|_| run.twin.hazard.is_some()))
             };
         }
-        if run.twin.hazard.is_some() || !verdict.problems.is_empty() {
+        // A bug may have left memory corrupt.
+        if run.case.known.is_some() || !verdict.problems.is_empty() {
             self.oracle = self.oracle.sibling(Mode::Plain)?;
         }
         Ok(verdict)
     }
 
     /// A known bug that breaks the same rule in the same case under some pinned randomness.
-    fn retry_pinned(&self, run: &Run, problem: &Problem) -> Option<crate::map::Bug> {
+    fn retry_pinned(&self, run: &Run, problem: &Problem) -> Option<Bug> {
         let shown = |run: Run| {
             let (bug, violation) = shown_by_twin(&self.recipe.model, &run)?;
             violation.is_none_or(|violation| violation.rule == problem.rule).then_some(bug)

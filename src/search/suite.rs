@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::attribute::shown_by_twin;
 use super::examiner::{Examiner, Problem, Verdict};
-use super::generate::{Recipe, generate};
+use super::generate::{ROUND, Recipe, generate};
 use super::reach::Reach;
 use super::session::Run;
 use super::shrink::shrink;
@@ -174,7 +174,7 @@ impl Suite {
             for loaded in corpus.iter().skip(shard as usize).step_by(shards as usize) {
                 run_corpus_case(examiner, &loaded.case, tally)?;
             }
-            if shard == 0 && examiner.is_pinned() {
+            if shard == 0 {
                 self.confirm_known_bugs(examiner, &corpus, tally)?;
             }
         }
@@ -193,7 +193,7 @@ impl Suite {
     /// Each bug that the profile lists must still show on real Go, in some variant of one of its corpus cases.
     fn confirm_known_bugs(&mut self, examiner: &mut dyn Examiner, corpus: &[Loaded], tally: &mut Tally) -> Result<()> {
         let recipe = examiner.recipe().clone();
-        for bug in recipe.model.profile.behaviour.bugs.iter() {
+        for bug in examiner.listed_bugs().iter() {
             let mut cases: Vec<Case> = corpus
                 .iter()
                 .filter(|loaded| loaded.case.known == Some(bug))
@@ -238,10 +238,10 @@ impl Suite {
         let progress = ProgressBar::no_length().with_style(style).with_prefix(examiner.name());
         let (began, taken, stop, tally) =
             (Instant::now(), AtomicU64::new(0), AtomicBool::new(false), Mutex::new(tally));
-        // Shards take cases in pairs, since every other case is a small enumerated one.
+        // Shards take cases in whole rounds, so that each gets every kind.
         let next_index = || {
             let turn = taken.fetch_add(1, Relaxed);
-            Some((turn / 2).checked_mul(shards)?.checked_add(shard)?.checked_mul(2)? + turn % 2)
+            Some((turn / ROUND).checked_mul(shards)?.checked_add(shard)?.checked_mul(ROUND)? + turn % ROUND)
                 .filter(|&index| index < cases)
         };
         let work = |examiner: &mut dyn Examiner| -> Result<()> {

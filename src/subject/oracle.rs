@@ -25,6 +25,8 @@ pub enum Mode {
     Observed,
     /// It does neither, so it works on any Go.
     Plain,
+    /// It runs the cases and answers nothing: Go's own pace, for benchmarks.
+    Silent,
 }
 
 /// One Go's oracle. Its process starts again whenever it has died.
@@ -174,6 +176,7 @@ fn patience() -> Duration {
 fn encode(program: &Program, mode: Mode, request: &mut Vec<u64>) {
     let flags =
         u64::from(mode == Mode::Pinned) | u64::from(program.hash == Hash::Aes) << 1 | u64::from(program.detail) << 2;
+    let flags = flags | u64::from(mode == Mode::Silent) << 3;
     let literals = program.strings.literals();
     request.extend([program.key as u64, program.value as u64, flags, program.seed]);
     request.extend([program.steps.len() as u64, literals.len() as u64]);
