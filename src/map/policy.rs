@@ -53,6 +53,9 @@ pub trait Hashes<Q: ?Sized>: Policy {
 #[derive(Clone)]
 pub struct Library<S>(pub S);
 
+/// The library's policy for operations that hash nothing.
+pub const UNHASHED: &Library<()> = &Library(());
+
 impl<S> Policy for Library<S> {
     #[inline(always)]
     fn behaviour(&self) -> &Behaviour {

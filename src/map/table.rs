@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use super::inspect::{Sink, State};
 use super::policy::{Hashes, Policy};
-use super::storage::{Control, Groups, Tag};
+use super::storage::{Control, Groups, Parts, PartsMut, Tag};
 use super::watch::Copier;
 
 /// A family of Go maps: [`Classic`](super::Classic) or [`Swiss`](super::Swiss). It cannot be implemented elsewhere.
@@ -41,6 +41,18 @@ pub trait Table<K, V, F: Family>: Sized {
     /// How many entries fit before the load forces growth.
     fn capacity(&self, policy: &impl Policy) -> usize;
 
+    /// The capacity of `make(hint)`, unless that overflows.
+    fn capacity_for(hint: usize, policy: &impl Policy) -> Option<usize>;
+
+    /// Takes Go's steps of growth ahead of need, until the capacity allows `additional` more entries.
+    fn reserve(&mut self, additional: usize, policy: &impl Hashes<K>)
+    where
+        K: PartialEq;
+
+    fn parts(&self) -> Parts<'_, (K, V), F>;
+
+    fn parts_mut(&mut self) -> PartsMut<'_, (K, V), F>;
+
     /// The arrays that hold entries, numbered from 0 without a gap.
     fn part(&self, index: usize) -> Option<&Groups<(K, V), F>>;
 
@@ -55,6 +67,12 @@ pub trait Table<K, V, F: Family>: Sized {
 
     /// The second half of an assignment to a vacant slot.
     fn fill(&mut self, at: Position, tag: Tag<F>, entry: (K, V)) -> &mut (K, V);
+
+    /// The entry in a full slot.
+    #[inline(always)]
+    fn entry(&self, at: Position) -> &(K, V) {
+        self.part(at.part).and_then(|groups| groups.get(at.slot)).expect("a full slot")
+    }
 
     /// The entry in a full slot.
     fn entry_mut(&mut self, at: Position) -> &mut (K, V);
@@ -99,7 +117,11 @@ pub trait Table<K, V, F: Family>: Sized {
         K: PartialEq,
     {
         match self.probe(&key, policy) {
-            Probe::Found(at) => Some(std::mem::replace(&mut self.entry_mut(at).1, value)),
+            Probe::Found(at) => {
+                // The key goes first: were its drop to panic after the old value is returned, that would leak.
+                drop(key);
+                Some(std::mem::replace(&mut self.entry_mut(at).1, value))
+            }
             Probe::Vacant(at, tag) => {
                 self.fill(at, tag, (key, value));
                 None

@@ -1,5 +1,6 @@
 //! Iteration that survives changes to the map.
 
+use std::fmt;
 use std::hash::{BuildHasher, Hash};
 
 use super::Map;
@@ -50,5 +51,11 @@ impl<F: Family> Cursor<F> {
             self.0 = None;
         }
         entry
+    }
+}
+
+impl<F: Family> fmt::Debug for Cursor<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cursor").field("ended", &self.0.is_none()).finish_non_exhaustive()
     }
 }

@@ -1,11 +1,19 @@
 //! The map as library users see it.
 
+mod access;
+mod capacity;
 mod cursor;
-
-use std::borrow::Borrow;
-use std::hash::{BuildHasher, Hash};
+mod entry;
+mod extract;
+mod iter;
+#[cfg(feature = "serde")]
+mod serde;
+mod traits;
 
 pub use cursor::Cursor;
+pub use entry::{Entry, OccupiedEntry, VacantEntry};
+pub use extract::{Drain, ExtractIf, IntoIter, IntoKeys, IntoValues};
+pub use iter::{Iter, IterMut, Keys, Values, ValuesMut};
 
 use super::policy::Library;
 use super::table::Table;
@@ -18,6 +26,21 @@ pub type ClassicMap<K, V, S = GoState> = Map<K, V, S, Classic>;
 pub type SwissMap<K, V, S = GoState> = Map<K, V, S, Swiss>;
 
 /// A hash map with the algorithms of one family of Go maps. Use it as [`ClassicMap`] or [`SwissMap`].
+///
+/// ```
+/// let mut stock = gomap::SwissMap::new();
+/// stock.insert("bolts".to_owned(), 40);
+/// *stock.entry("nuts".to_owned()).or_default() += 25;
+/// assert_eq!(stock["nuts"], 25);
+/// assert_eq!(stock.values().sum::<i32>(), 65);
+/// ```
+///
+/// The map crosses threads only if its keys, values and hasher can:
+///
+/// ```compile_fail,E0277
+/// let map = gomap::SwissMap::from([(1, std::rc::Rc::new(2))]);
+/// std::thread::spawn(move || map.len());
+/// ```
 pub struct Map<K, V, S, F: Family> {
     pub(crate) table: F::Table<K, V>,
     pub(crate) policy: Library<S>,
@@ -25,27 +48,42 @@ pub struct Map<K, V, S, F: Family> {
 
 impl<K, V, F: Family> Map<K, V, GoState, F> {
     /// An empty map with a random seed. It allocates nothing.
+    #[inline]
+    #[must_use]
     pub fn new() -> Self {
-        Self::with_capacity(0)
+        Self::with_hasher(GoState::new())
     }
 
-    /// An empty map sized as Go's `make(map[K]V, capacity)`.
+    /// An empty map with a random seed and room for `capacity` entries, as Go's `make(map[K]V, capacity)`.
+    ///
+    /// ```
+    /// let map = gomap::ClassicMap::<u32, u32>::with_capacity(100);
+    /// assert_eq!(map.capacity(), 104);
+    /// ```
+    #[inline]
+    #[must_use]
     pub fn with_capacity(capacity: usize) -> Self {
         Self::with_capacity_and_hasher(capacity, GoState::new())
     }
 }
 
-impl<K, V, S: Default, F: Family> Default for Map<K, V, S, F> {
-    fn default() -> Self {
-        Self::with_capacity_and_hasher(0, S::default())
-    }
-}
-
 impl<K, V, S, F: Family> Map<K, V, S, F> {
-    /// An empty map sized as Go's `make(map[K]V, capacity)`, with the given hasher.
-    pub fn with_capacity_and_hasher(capacity: usize, hasher: S) -> Self {
+    /// An empty map with the given hasher. It allocates nothing.
+    ///
+    /// ```
+    /// let mut map = gomap::SwissMap::with_hasher(std::hash::RandomState::new());
+    /// assert_eq!(map.insert('a', 1), None);
+    /// ```
+    #[inline]
+    pub fn with_hasher(hasher: S) -> Self {
         let policy = Library(hasher);
-        Self { table: Table::make(capacity, &policy), policy }
+        Self { table: Table::make(0, &policy), policy }
+    }
+
+    /// An empty map with the given hasher and room for `capacity` entries.
+    #[inline]
+    pub fn with_capacity_and_hasher(capacity: usize, hasher: S) -> Self {
+        Self { table: Self::table_for(capacity), policy: Library(hasher) }
     }
 
     /// The map's hasher.
@@ -54,49 +92,20 @@ impl<K, V, S, F: Family> Map<K, V, S, F> {
     }
 
     /// The number of entries.
+    #[inline]
     pub fn len(&self) -> usize {
         self.table.len()
     }
 
     /// Whether the map has no entries.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// Removes every entry and keeps the memory.
+    /// Removes every entry and keeps the memory. Cursors end.
+    #[inline]
     pub fn clear(&mut self) {
         self.table.clear(&self.policy);
-    }
-}
-
-impl<K: Hash + Eq, V, S: BuildHasher, F: Family> Map<K, V, S, F> {
-    /// Sets the value of `key`, and returns the one it had.
-    #[inline]
-    pub fn insert(&mut self, key: K, value: V) -> Option<V> {
-        self.table.assign(key, value, &self.policy)
-    }
-
-    /// The value of `key`.
-    #[inline]
-    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<&V>
-    where
-        K: Borrow<Q>,
-    {
-        self.table.find(key, &self.policy).map(|(_, entry)| &entry.1)
-    }
-
-    /// Removes `key`, and returns the value it had.
-    #[inline]
-    pub fn remove<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<V>
-    where
-        K: Borrow<Q>,
-    {
-        self.table.remove(key, &self.policy).map(|entry| entry.1)
-    }
-}
-
-impl<K: Hash + Eq + Clone, V: Clone, S: BuildHasher + Clone, F: Family> Clone for Map<K, V, S, F> {
-    fn clone(&self) -> Self {
-        Self { table: self.table.cloned(&self.policy, |entry, _| entry.clone()), policy: self.policy.clone() }
     }
 }

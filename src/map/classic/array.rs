@@ -16,7 +16,9 @@ pub const EVACUATED_EMPTY: u8 = 4;
 const MIN_TOPHASH: u8 = 5;
 
 impl Control for Classic {
+    type Meta = ();
     const EMPTY: u8 = EMPTY_REST;
+    const PADDING: u8 = EMPTY_REST;
     const FIRST_FULL: u8 = MIN_TOPHASH;
     const LAST_FULL: u8 = u8::MAX;
 }

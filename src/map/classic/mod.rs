@@ -26,7 +26,7 @@ use array::{Array, EMPTY_ONE, tophash};
 use super::inspect::{Sink, State};
 use super::policy::{Hashes, Policy};
 use super::profile::Clear;
-use super::storage::{Groups, Tag, WIDTH};
+use super::storage::{Groups, Parts, PartsMut, Tag, WIDTH};
 use super::table::{Family, Position, Probe, Table};
 use super::watch::{Copier, Watch};
 use super::{Bug, Bugs};
@@ -69,6 +69,12 @@ pub struct Hmap<K, V> {
 #[inline(always)]
 fn load_limit(b: u8, policy: &impl Policy) -> usize {
     policy.behaviour().load.saturating_mul((1 << b) / 2).max(WIDTH)
+}
+
+/// The B that Go chooses for a hint.
+#[inline]
+fn b_for(hint: usize, policy: &impl Policy) -> Option<u8> {
+    (0..usize::BITS as u8 - 4).find(|&b| hint <= load_limit(b, policy))
 }
 
 impl<K, V> Hmap<K, V> {
@@ -118,7 +124,7 @@ fn count_overflow(noverflow: &mut u16, b: u8, policy: &impl Policy) {
 impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
     #[inline]
     fn make(hint: usize, policy: &impl Policy) -> Self {
-        let b = (0..usize::BITS as u8).find(|&b| hint <= load_limit(b, policy)).expect("capacity overflow");
+        let b = b_for(hint, policy).expect("capacity overflow");
         Self {
             count: 0,
             flags: 0,
@@ -148,6 +154,34 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
 
     fn capacity(&self, policy: &impl Policy) -> usize {
         load_limit(self.b, policy).max(self.count)
+    }
+
+    #[inline]
+    fn capacity_for(hint: usize, policy: &impl Policy) -> Option<usize> {
+        b_for(hint, policy).map(|b| load_limit(b, policy))
+    }
+
+    fn reserve(&mut self, additional: usize, policy: &impl Hashes<K>)
+    where
+        K: PartialEq,
+    {
+        while self.capacity(policy) - self.count < additional {
+            self.allocate_first(policy);
+            while self.old.is_some() {
+                self.grow_work(self.nevacuate as u64, policy);
+            }
+            self.begin_growth(true, policy);
+        }
+    }
+
+    #[inline]
+    fn parts(&self) -> Parts<'_, (K, V), Classic> {
+        Parts::of_arrays(&self.buckets.groups, self.old.as_ref().map(|old| &old.groups))
+    }
+
+    #[inline]
+    fn parts_mut(&mut self) -> PartsMut<'_, (K, V), Classic> {
+        PartsMut::of_arrays(&mut self.buckets.groups, self.old.as_mut().map(|old| &mut old.groups))
     }
 
     #[inline]
@@ -237,7 +271,12 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
         // Without the chain's head the mark stays `EMPTY_ONE`, which is always correct.
         let array = self.old.as_deref_mut().filter(|_| at.part == OLD).unwrap_or(&mut self.buckets);
         let entry = array.groups.take(at.slot, EMPTY_ONE);
-        self.note_removal(policy);
+        // Such marks lengthen searches, and Go's clear of an empty map would leave them.
+        if self.count == 1 {
+            self.clear(policy);
+        } else {
+            self.count -= 1;
+        }
         entry
     }
 

@@ -16,7 +16,7 @@ const WYHASH: [u64; 4] = [0xa0761d6478bd642f, 0xe7037ed1a0b428db, 0x8ebc6af09c88
 const WYHASH_LENGTH: u64 = 0x1d8e4e27c47d124f;
 
 impl Portable {
-    #[cfg_attr(target_arch = "x86_64", inline(never))]
+    #[cfg_attr(target_arch = "x86_64", cold, inline(never))]
     #[cfg_attr(not(target_arch = "x86_64"), inline)]
     pub(super) fn bytes(self, keys: &[u64; 4], data: &[u8], seed: u64) -> u64 {
         match self {
@@ -26,7 +26,7 @@ impl Portable {
         }
     }
 
-    #[cfg_attr(target_arch = "x86_64", inline(never))]
+    #[cfg_attr(target_arch = "x86_64", cold, inline(never))]
     #[cfg_attr(not(target_arch = "x86_64"), inline)]
     pub(super) fn word64(self, keys: &[u64; 4], word: u64, seed: u64) -> u64 {
         match self {

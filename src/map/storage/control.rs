@@ -1,4 +1,4 @@
-//! Control bytes (Go's `tophash` and `ctrl`), matched eight at a time.
+//! Control bytes (Go's `tophash` and `ctrl`), matched eight or sixteen at a time.
 
 use std::marker::PhantomData;
 
@@ -6,8 +6,12 @@ use super::WIDTH;
 
 /// How a family encodes its control bytes.
 pub trait Control: 'static {
+    /// What a [`Directory`](super::Directory) keeps beside each table.
+    type Meta;
     /// The byte of a slot that was never used.
     const EMPTY: u8;
+    /// The byte that pads an array, so that its last group can be read as a pair.
+    const PADDING: u8;
     /// The least byte that marks a full slot.
     const FIRST_FULL: u8;
     /// The greatest byte that marks a full slot.
@@ -56,28 +60,59 @@ impl Ctrl {
 
     #[inline(always)]
     pub fn matching(self, byte: u8) -> BitMask {
-        BitMask(vector::equal(self.0, byte))
+        BitMask((vector::equal(vector::from_word(self.0), byte) & 0xff).into())
     }
 
     #[inline(always)]
     pub fn full<C: Control>(self) -> BitMask {
-        BitMask(vector::within(self.0, C::FIRST_FULL, C::LAST_FULL))
+        BitMask((vector::within(vector::from_word(self.0), C::FIRST_FULL, C::LAST_FULL) & 0xff).into())
     }
 
     #[inline(always)]
     pub fn not_full<C: Control>(self) -> BitMask {
-        BitMask(!self.full::<C>().0)
+        BitMask(self.full::<C>().0 ^ 0xff)
     }
 }
 
-/// A set of slots in one group. Iterates in ascending order.
-#[derive(Clone, Copy, PartialEq)]
-pub struct BitMask(u8);
+/// The control bytes of a group and of the one after it.
+#[derive(Clone, Copy)]
+pub struct CtrlPair(vector::Bytes);
+
+impl CtrlPair {
+    #[inline(always)]
+    pub fn new(bytes: [u8; 2 * WIDTH]) -> Self {
+        Self(vector::from_bytes(bytes))
+    }
+
+    #[inline(always)]
+    pub fn matching(self, byte: u8) -> BitMask {
+        BitMask(vector::equal(self.0, byte).into())
+    }
+
+    #[inline(always)]
+    pub fn full<C: Control>(self) -> BitMask {
+        BitMask(vector::within(self.0, C::FIRST_FULL, C::LAST_FULL).into())
+    }
+
+    #[inline(always)]
+    pub fn not_full<C: Control>(self) -> BitMask {
+        BitMask(self.full::<C>().0 ^ 0xffff)
+    }
+}
+
+/// A set of slots in up to eight neighbouring groups. Iterates in ascending order.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct BitMask(pub(super) u64);
 
 impl BitMask {
     #[inline(always)]
     pub fn any(self) -> bool {
         self.0 != 0
+    }
+
+    #[inline(always)]
+    pub fn has(self, slot: usize) -> bool {
+        self.0 >> slot & 1 != 0
     }
 
     #[inline(always)]
@@ -88,13 +123,7 @@ impl BitMask {
     /// One more than the highest slot, or 0 for the empty set.
     #[inline(always)]
     pub fn end(self) -> usize {
-        WIDTH - self.0.leading_zeros() as usize
-    }
-
-    /// The slots from `first` on; `first` may be `WIDTH`.
-    #[inline(always)]
-    pub fn starting_at(self, first: usize) -> Self {
-        Self(self.0 & (0xff_u32 << first) as u8)
+        (u64::BITS - self.0.leading_zeros()) as usize
     }
 }
 
@@ -116,29 +145,41 @@ use portable as vector;
 mod vector {
     use std::arch::x86_64::*;
 
+    pub type Bytes = __m128i;
+
     #[inline(always)]
-    pub fn equal(word: u64, byte: u8) -> u8 {
+    pub fn from_word(word: u64) -> Bytes {
         // SAFETY: SSE2 is part of every x86-64 processor.
-        unsafe {
-            let bytes = _mm_cvtsi64_si128(word as i64);
-            _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8))) as u8
-        }
+        unsafe { _mm_cvtsi64_si128(word as i64) }
     }
 
     #[inline(always)]
-    pub fn within(word: u64, first: u8, last: u8) -> u8 {
+    pub fn from_bytes(bytes: [u8; 16]) -> Bytes {
+        // SAFETY: both types are 16 bytes that may have any value.
+        unsafe { std::mem::transmute(bytes) }
+    }
+
+    #[inline(always)]
+    pub fn equal(bytes: Bytes, byte: u8) -> u16 {
+        // SAFETY: SSE2 is part of every x86-64 processor.
+        unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8))) as u16 }
+    }
+
+    #[inline(always)]
+    pub fn within(bytes: Bytes, first: u8, last: u8) -> u16 {
         // SAFETY: SSE2 is part of every x86-64 processor.
         unsafe {
-            let bytes = _mm_cvtsi64_si128(word as i64);
             let raised = _mm_max_epu8(bytes, _mm_set1_epi8(first as i8));
             let clamped = _mm_min_epu8(raised, _mm_set1_epi8(last as i8));
-            _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, clamped)) as u8
+            _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, clamped)) as u16
         }
     }
 }
 
 #[cfg(any(test, not(target_arch = "x86_64")))]
 mod portable {
+    pub type Bytes = [u64; 2];
+
     const ONES: u64 = 0x0101_0101_0101_0101;
     const HIGH: u64 = ONES << 7;
 
@@ -156,14 +197,25 @@ mod portable {
     }
 
     #[inline(always)]
-    pub fn equal(word: u64, byte: u8) -> u8 {
-        gather(!at_least(word ^ (ONES * u64::from(byte)), 1))
+    pub fn from_word(word: u64) -> Bytes {
+        [word, 0]
     }
 
     #[inline(always)]
-    pub fn within(word: u64, first: u8, last: u8) -> u8 {
-        let above = last.checked_add(1).map_or(0, |bound| at_least(word, bound));
-        gather(at_least(word, first) & !above)
+    pub fn from_bytes(bytes: [u8; 16]) -> Bytes {
+        let both = u128::from_le_bytes(bytes);
+        [both as u64, (both >> 64) as u64]
+    }
+
+    #[inline(always)]
+    pub fn equal(bytes: Bytes, byte: u8) -> u16 {
+        u16::from_le_bytes(bytes.map(|word| gather(!at_least(word ^ (ONES * u64::from(byte)), 1))))
+    }
+
+    #[inline(always)]
+    pub fn within(bytes: Bytes, first: u8, last: u8) -> u16 {
+        let above = |word| last.checked_add(1).map_or(0, |bound| at_least(word, bound));
+        u16::from_le_bytes(bytes.map(|word| gather(at_least(word, first) & !above(word))))
     }
 }
 
@@ -174,15 +226,19 @@ mod tests {
     #[test]
     fn both_matchers_are_exact_next_to_every_neighbour() {
         for (a, b) in (0..=255).flat_map(|a| (0..=255).map(move |b| (a, b))) {
-            let bytes: [u8; 8] = [a, b, b, a, 0, a, 255, b];
-            let word = u64::from_le_bytes(bytes);
+            let bytes: [u8; 16] = [a, b, b, a, 0, a, 255, b, a, 255, b, 0, b, a, a, b];
+            let (words, lanes) = (portable::from_bytes(bytes), vector::from_bytes(bytes));
             for (first, last) in [(a, a), (5, 255), (0, 127)] {
-                let expected = (0..8).fold(0, |mask, i| mask | u8::from((first..=last).contains(&bytes[i])) << i);
-                assert_eq!(portable::within(word, first, last), expected);
-                assert_eq!(vector::within(word, first, last), expected);
+                let expected = (0..16).fold(0, |mask, i| mask | u16::from((first..=last).contains(&bytes[i])) << i);
+                assert_eq!(portable::within(words, first, last), expected);
+                assert_eq!(vector::within(lanes, first, last), expected);
             }
-            assert_eq!(portable::equal(word, a), vector::within(word, a, a));
-            assert_eq!(vector::equal(word, a), vector::within(word, a, a));
+            assert_eq!(portable::equal(words, a), vector::within(lanes, a, a));
+            assert_eq!(vector::equal(lanes, a), vector::within(lanes, a, a));
+            assert_eq!(
+                portable::equal(portable::from_word(words[0]), a),
+                vector::equal(vector::from_word(words[0]), a)
+            );
         }
     }
 }

@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use super::{Control, Ctrl, Groups, Tag};
 
-/// Tables, each with metadata `M`, and entries that each name one table.
+/// Tables, each with its family's metadata, and entries that each name one table.
 ///
 /// An entry carries an alias of its table's groups, which saves lookups a dependent load. Aliases
-/// stay valid because nothing outside this file can move or resize a table's groups.
-pub struct Directory<T, C: Control, M> {
+/// stay valid because nothing outside `storage` can move or resize a table's groups.
+pub struct Directory<T, C: Control> {
     entries: Vec<Entry<T, C>>,
-    tables: Vec<Table<T, C, M>>,
+    pub(super) tables: Vec<Table<T, C>>,
 }
 
 struct Entry<T, C: Control> {
@@ -19,20 +19,20 @@ struct Entry<T, C: Control> {
     table: usize,
 }
 
-struct Table<T, C: Control, M> {
-    groups: Groups<T, C>,
-    meta: M,
+pub(super) struct Table<T, C: Control> {
+    pub(super) groups: Groups<T, C>,
+    meta: C::Meta,
     /// Every entry that names this table lies in this range.
     span: Range<usize>,
 }
 
-impl<T, C: Control, M> Directory<T, C, M> {
+impl<T, C: Control> Directory<T, C> {
     pub const fn none() -> Self {
         Self { entries: Vec::new(), tables: Vec::new() }
     }
 
     /// One entry for each table.
-    pub fn new(tables: impl Iterator<Item = (Groups<T, C>, M)>) -> Self {
+    pub fn new(tables: impl Iterator<Item = (Groups<T, C>, C::Meta)>) -> Self {
         let tables = tables.enumerate().map(|(index, (groups, meta))| Table { groups, meta, span: index..index + 1 });
         let mut directory = Self { entries: Vec::new(), tables: tables.collect() };
         directory.entries = (0..directory.tables.len()).map(|table| directory.entry(table)).collect();
@@ -40,6 +40,7 @@ impl<T, C: Control, M> Directory<T, C, M> {
     }
 
     fn entry(&self, table: usize) -> Entry<T, C> {
+        assert!(self.tables[table].groups.len() != 0);
         // SAFETY: entries are read only through `&self`, and `replace` and `split` rewrite a
         // table's whole span before its old groups leave the directory.
         Entry { groups: unsafe { self.tables[table].groups.alias() }, table }
@@ -65,7 +66,10 @@ impl<T, C: Control, M> Directory<T, C, M> {
     /// The table that entry `index` names, and its groups.
     #[inline(always)]
     pub fn lookup(&self, index: usize) -> Option<(usize, &Groups<T, C>)> {
-        self.entries.get(index).map(|entry| (entry.table, &*entry.groups))
+        let Entry { groups, table } = self.entries.get(index)?;
+        // SAFETY: `entry` checked both, and no table is ever removed.
+        unsafe { std::hint::assert_unchecked(groups.len() != 0 && *table < self.tables.len()) };
+        Some((*table, groups))
     }
 
     #[inline(always)]
@@ -74,7 +78,7 @@ impl<T, C: Control, M> Directory<T, C, M> {
     }
 
     #[inline(always)]
-    pub fn meta(&self, table: usize) -> &M {
+    pub fn meta(&self, table: usize) -> &C::Meta {
         &self.tables[table].meta
     }
 
@@ -84,13 +88,14 @@ impl<T, C: Control, M> Directory<T, C, M> {
     }
 
     #[inline(always)]
-    pub fn table_mut(&mut self, table: usize) -> TableMut<'_, T, C, M> {
+    pub fn table_mut(&mut self, table: usize) -> TableMut<'_, T, C> {
         let Table { groups, meta, .. } = &mut self.tables[table];
         TableMut { groups, meta }
     }
 
     /// Puts a new table in the place of `table`, which is returned.
-    pub fn replace(&mut self, table: usize, groups: Groups<T, C>, meta: M) -> (Groups<T, C>, M) {
+    pub fn replace(&mut self, table: usize, groups: Groups<T, C>, meta: C::Meta) -> (Groups<T, C>, C::Meta) {
+        assert!(groups.len() != 0);
         let place = &mut self.tables[table];
         let old = (mem::replace(&mut place.groups, groups), mem::replace(&mut place.meta, meta));
         self.point_at(table);
@@ -98,7 +103,7 @@ impl<T, C: Control, M> Directory<T, C, M> {
     }
 
     /// Gives the upper half of `table`'s entries to a new table, doubling the directory if need be.
-    pub fn split(&mut self, table: usize, groups: Groups<T, C>, meta: M) {
+    pub fn split(&mut self, table: usize, groups: Groups<T, C>, meta: C::Meta) {
         if self.tables[table].span.len() == 1 {
             self.entries = (0..2 * self.len()).map(|index| self.entry(self.entries[index / 2].table)).collect();
             for Table { span, .. } in &mut self.tables {
@@ -113,7 +118,7 @@ impl<T, C: Control, M> Directory<T, C, M> {
     }
 
     /// The same directory over `copy` of each table.
-    pub fn copied(&self, mut copy: impl FnMut(&Groups<T, C>, &M) -> (Groups<T, C>, M)) -> Self {
+    pub fn copied(&self, mut copy: impl FnMut(&Groups<T, C>, &C::Meta) -> (Groups<T, C>, C::Meta)) -> Self {
         let tables = self.tables.iter().map(|table| {
             let (groups, meta) = copy(&table.groups, &table.meta);
             Table { groups, meta, span: table.span.clone() }
@@ -125,12 +130,12 @@ impl<T, C: Control, M> Directory<T, C, M> {
 }
 
 /// Write access to a table's slots and metadata, but not to the allocation.
-pub struct TableMut<'a, T, C: Control, M> {
+pub struct TableMut<'a, T, C: Control> {
     groups: &'a mut Groups<T, C>,
-    pub meta: &'a mut M,
+    pub meta: &'a mut C::Meta,
 }
 
-impl<'a, T, C: Control, M> TableMut<'a, T, C, M> {
+impl<'a, T, C: Control> TableMut<'a, T, C> {
     #[inline(always)]
     pub fn groups(&self) -> &Groups<T, C> {
         self.groups
@@ -149,6 +154,16 @@ impl<'a, T, C: Control, M> TableMut<'a, T, C, M> {
     #[inline(always)]
     pub fn take(&mut self, slot: usize, mark: u8) -> T {
         self.groups.take(slot, mark)
+    }
+
+    /// See [`Groups::scatter`].
+    #[inline(always)]
+    pub fn scatter<const N: usize>(
+        self,
+        len: usize,
+        place: impl FnMut(&T) -> (usize, usize, Tag<C>),
+    ) -> [Groups<T, C>; N] {
+        self.groups.scatter(len, place)
     }
 
     pub fn set_marks(&mut self, group: usize, ctrl: Ctrl) {

@@ -1,7 +1,7 @@
 //! An array of eight-slot groups in one allocation.
 //!
 //! ```text
-//! | slots of group 0 | slots of group 1 | ... | ctrl 0 | ctrl 1 | ... |
+//! | slots of group 0 | slots of group 1 | ... | ctrl 0 | ctrl 1 | ... | padding |
 //!                                             ^ the stored pointer
 //! ```
 //!
@@ -10,11 +10,14 @@
 
 use std::alloc::{self, Layout};
 use std::marker::PhantomData;
-use std::mem::{self, ManuallyDrop};
-use std::ptr::NonNull;
+use std::mem::{self, ManuallyDrop, MaybeUninit};
+use std::ptr::{self, NonNull};
 
-use super::control::is_full;
-use super::{Control, Ctrl, Tag, WIDTH, each_despite_panic};
+use super::control::{CtrlPair, is_full};
+use super::{BitMask, Control, Ctrl, Tag, WIDTH, each_despite_panic};
+
+/// Groups whose full slots fit in one [`BitMask`].
+pub const BLOCK: usize = 8;
 
 /// Groups of slots. A slot's index is `group * WIDTH + offset`; an index out of range panics.
 pub struct Groups<T, C: Control> {
@@ -31,7 +34,7 @@ unsafe impl<T: Sync, C: Control> Sync for Groups<T, C> {}
 impl<T, C: Control> Groups<T, C> {
     /// No groups and no allocation.
     pub const fn none() -> Self {
-        const { assert!(!is_full::<C>(C::EMPTY)) };
+        const { assert!(!is_full::<C>(C::EMPTY) && !is_full::<C>(C::PADDING)) };
         Self { ctrl: NonNull::<T>::dangling().cast(), len: 0, owns: PhantomData }
     }
 
@@ -45,7 +48,7 @@ impl<T, C: Control> Groups<T, C> {
 
     #[inline]
     fn layout(len: usize) -> Layout {
-        let size = len.checked_mul(WIDTH * (size_of::<T>() + 1));
+        let size = len.checked_mul(WIDTH * (size_of::<T>() + 1)).and_then(|size| size.checked_add(WIDTH));
         size.and_then(|size| Layout::from_size_align(size, align_of::<T>().max(WIDTH)).ok()).expect("capacity overflow")
     }
 
@@ -68,6 +71,7 @@ impl<T, C: Control> Groups<T, C> {
             let ctrl = base.add(len * WIDTH * size_of::<T>());
             ctrl.copy_from(base.add(self.len * WIDTH * size_of::<T>()), self.len * WIDTH);
             ctrl.add(self.len * WIDTH).write_bytes(C::EMPTY, more * WIDTH);
+            ctrl.add(len * WIDTH).write_bytes(C::PADDING, WIDTH);
             self.ctrl = ctrl;
         }
         self.len = len;
@@ -80,7 +84,7 @@ impl<T, C: Control> Groups<T, C> {
     }
 
     #[inline(always)]
-    fn slots(&self) -> *mut T {
+    pub(super) fn slots(&self) -> *mut T {
         self.ctrl.as_ptr().cast::<T>().wrapping_sub(self.len * WIDTH)
     }
 
@@ -89,6 +93,30 @@ impl<T, C: Control> Groups<T, C> {
         assert!(group < self.len);
         // SAFETY: in range, and every control byte is initialised.
         Ctrl(u64::from_le_bytes(unsafe { self.ctrl.cast::<[u8; WIDTH]>().add(group).read() }))
+    }
+
+    /// The control bytes of `group` and of the next, which after the last group is padding.
+    #[inline(always)]
+    pub fn pair(&self, group: usize) -> CtrlPair {
+        assert!(group < self.len);
+        // SAFETY: in range, and every control byte and the padding are initialised.
+        CtrlPair::new(unsafe { self.ctrl.add(group * WIDTH).cast::<[u8; 2 * WIDTH]>().read() })
+    }
+
+    /// The full slots of `BLOCK` groups from `first` on, or of as many as there are.
+    #[inline(always)]
+    pub fn block(&self, first: usize) -> BitMask {
+        assert!(first < self.len);
+        let add_pair = |mask: u64, pair: usize| {
+            // SAFETY: the pair's first group is in range, and its second is too or is the padding.
+            let bytes = unsafe { self.ctrl.add((first + 2 * pair) * WIDTH).cast::<[u8; 2 * WIDTH]>().read() };
+            mask | CtrlPair::new(bytes).full::<C>().0 << (2 * WIDTH * pair)
+        };
+        BitMask(match self.len - first {
+            BLOCK.. => (0..BLOCK / 2).fold(0, add_pair),
+            ..=2 => add_pair(0, 0),
+            left => (0..left.div_ceil(2)).fold(0, add_pair),
+        })
     }
 
     #[inline(always)]
@@ -100,11 +128,34 @@ impl<T, C: Control> Groups<T, C> {
 
     /// The first entry of `group` that has `tag` and passes `wanted`, with its slot.
     #[inline(always)]
-    pub fn find(&self, group: usize, tag: Tag<C>, mut wanted: impl FnMut(&T) -> bool) -> Option<(usize, &T)> {
-        for offset in self.ctrl(group).matching(tag.byte()) {
+    pub fn find(&self, group: usize, tag: Tag<C>, wanted: impl FnMut(&T) -> bool) -> Option<(usize, &T)> {
+        // SAFETY: `ctrl` checks the range, matching is exact, and a tag marks a full slot.
+        unsafe { self.find_among(group, self.ctrl(group).matching(tag.byte()), wanted) }
+    }
+
+    /// Like `find`, over `group` and the next if there is one.
+    #[inline(always)]
+    pub fn find_in_pair(&self, group: usize, tag: Tag<C>, wanted: impl FnMut(&T) -> bool) -> Option<(usize, &T)> {
+        // SAFETY: as in `find`; no tag matches the padding.
+        unsafe { self.find_among(group, self.pair(group).matching(tag.byte()), wanted) }
+    }
+
+    /// # Safety
+    /// `candidates`, counted from the start of `group`, must be full slots.
+    #[inline(always)]
+    unsafe fn find_among(
+        &self,
+        group: usize,
+        candidates: BitMask,
+        mut wanted: impl FnMut(&T) -> bool,
+    ) -> Option<(usize, &T)> {
+        for offset in candidates {
             let slot = group * WIDTH + offset;
-            // SAFETY: `ctrl` checked the range, matching is exact, and a tag marks a full slot.
-            let entry = unsafe { &*self.slots().add(slot) };
+            // SAFETY: the caller vouches that the slot is full, and so in range.
+            let entry = unsafe {
+                std::hint::assert_unchecked(slot / WIDTH < self.len);
+                &*self.slots().add(slot)
+            };
             if wanted(entry) {
                 return Some((slot, entry));
             }
@@ -167,10 +218,56 @@ impl<T, C: Control> Groups<T, C> {
         })
     }
 
-    /// Every entry with its slot, in slot order.
+    /// Visits every entry with its slot, in slot order.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize, &T)) {
+        let mut first = 0;
+        while first < self.len {
+            for offset in self.block(first) {
+                let slot = first * WIDTH + offset;
+                // SAFETY: `block` gives only full slots.
+                visit(slot, unsafe { &*self.slots().add(slot) });
+            }
+            first += BLOCK;
+        }
+    }
+
+    /// Moves every entry to one of `N` new arrays of `len` groups: to the array and slot that `place`
+    /// names, with that tag. If `place` panics, nothing has moved. (A slot named twice leaks an entry.)
+    #[inline(always)]
+    pub fn scatter<const N: usize>(
+        &mut self,
+        len: usize,
+        mut place: impl FnMut(&T) -> (usize, usize, Tag<C>),
+    ) -> [Self; N] {
+        /// Arrays of bitwise copies, which they do not own yet.
+        struct Copies<'a, T, C: Control>(&'a mut [Groups<T, C>]);
+        impl<T, C: Control> Drop for Copies<'_, T, C> {
+            fn drop(&mut self) {
+                self.0.iter_mut().for_each(Groups::forget_entries);
+            }
+        }
+        let mut arrays = std::array::from_fn(|_| Self::new(len));
+        let copies = Copies(&mut arrays);
+        self.for_each(|_, entry| {
+            let (array, slot, tag) = place(entry);
+            assert!(slot / WIDTH < len);
+            let array = &copies.0[array];
+            // SAFETY: in range. Either `copies` or `self` forgets the entry, so it keeps one owner.
+            unsafe {
+                array.ctrl.add(slot).write(tag.byte());
+                array.ctrl.cast::<T>().sub(len * WIDTH).add(slot).as_ptr().copy_from_nonoverlapping(entry, 1);
+            }
+        });
+        mem::forget(copies);
+        self.forget_entries();
+        arrays
+    }
+
     #[inline]
-    pub fn entries(&self) -> impl Iterator<Item = (usize, &T)> {
-        (0..self.len).flat_map(|group| self.group(group))
+    fn forget_entries(&mut self) {
+        // SAFETY: these are the control bytes, and an empty slot may hold anything.
+        unsafe { self.ctrl.write_bytes(C::EMPTY, self.len * WIDTH) }
     }
 
     /// Drops the entries of `groups` and makes them as new, even if a drop panics.
@@ -192,14 +289,26 @@ impl<T, C: Control> Groups<T, C> {
     }
 
     /// A copy with the same control bytes and `copy` of each entry.
+    #[inline]
     pub fn copied(&self, mut copy: impl FnMut(&T) -> T) -> Self {
         let mut twin = Self::new(self.len);
-        for group in 0..self.len {
-            for (slot, entry) in self.group(group) {
-                twin.put(slot, Tag::new(self.byte(slot)), copy(entry));
+        if mem::needs_drop::<T>() || size_of::<T>() > 64 {
+            self.for_each(|slot, entry| _ = twin.put(slot, Tag::new(self.byte(slot)), copy(entry)));
+        } else {
+            let (from, to) = (self.slots().cast::<MaybeUninit<T>>(), twin.slots().cast::<MaybeUninit<T>>());
+            for slot in 0..self.len * WIDTH {
+                // Free slots are copied too: if `copy` is bitwise, the arms merge and the loop is a `memcpy`.
+                // SAFETY: in range of both arrays, and only a full slot is read as a `T`.
+                unsafe {
+                    let source = &*from.add(slot);
+                    let full = is_full::<C>(self.ctrl.add(slot).read());
+                    let entry = if full { MaybeUninit::new(copy(source.assume_init_ref())) } else { ptr::read(source) };
+                    to.add(slot).write(entry);
+                }
             }
-            twin.set_marks(group, self.ctrl(group));
         }
+        // SAFETY: the arrays are equally long, and each slot that is full in `self` was filled in `twin`.
+        unsafe { twin.ctrl.copy_from_nonoverlapping(self.ctrl, self.len * WIDTH) };
         twin
     }
 

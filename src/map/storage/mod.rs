@@ -6,10 +6,12 @@
 mod control;
 mod directory;
 mod groups;
+mod parts;
 
-pub use control::{Control, Ctrl, Tag};
+pub use control::{BitMask, Control, Ctrl, Tag};
 pub use directory::Directory;
-pub use groups::Groups;
+pub use groups::{BLOCK, Groups};
+pub use parts::{Entries, EntriesMut, Parts, PartsMut};
 
 /// Slots in a bucket or group.
 pub const WIDTH: usize = 8;

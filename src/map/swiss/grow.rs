@@ -1,40 +1,55 @@
 //! Making room: from a small map to a table, pruning tombstones, growing and splitting.
 //!
-//! Each step first runs everything that can panic (hashing, and cloning for cursors) and only then
-//! moves entries, so a panic leaves the map as it was.
+//! A table keeps its entries until all are hashed and cloned for cursors, so a panic leaves the map as it was.
 
 use std::mem;
 
-use super::probe::{self, DELETED, EMPTY, Sequence, h2};
+use super::probe::{DELETED, EMPTY, Sequence, h2};
 use super::{Counts, MAX_CAPACITY, Retired, Swiss, SwissTable, max_load};
 use crate::map::policy::{Hashes, Hazard};
 use crate::map::storage::{Ctrl, Directory, Groups, WIDTH};
 use crate::map::watch::{Anchor, Ghosts, is_nan};
 
-/// A table's entries, ready to move.
-struct Plan<K, V> {
-    /// Each full slot and its key's hash.
-    moves: Vec<(usize, u64)>,
-    ghosts: Option<Ghosts<K, V>>,
+const MAX_GROUPS: usize = MAX_CAPACITY / WIDTH;
+
+/// Takes the slot for `hash` in a new table, given how many slots of each group are taken.
+///
+/// A new table's groups fill from the front, and a count is quicker to read back than control bytes.
+#[inline(always)]
+fn claim(taken: &mut [u8], hash: u64) -> usize {
+    let mut sequence = Sequence::new(hash, taken.len());
+    loop {
+        let count = &mut taken[sequence.group];
+        let offset = usize::from(*count);
+        if offset < WIDTH {
+            *count += 1;
+            return sequence.group * WIDTH + offset;
+        }
+        sequence.advance();
+    }
 }
 
+/// Lends one zero for each of `groups`, from the stack for tables of the usual sizes.
 #[inline(always)]
-fn place<T>(groups: &mut Groups<T, Swiss>, hash: u64, entry: T) {
-    groups.put(probe::first_free(groups, hash), h2(hash), entry);
+fn with_zeros<R>(groups: usize, action: impl FnOnce(&mut [u8]) -> R) -> R {
+    let (mut usual, mut large) = ([0; MAX_GROUPS], Vec::new());
+    action(usual.get_mut(..groups).unwrap_or_else(|| {
+        large.resize(groups, 0);
+        &mut large
+    }))
 }
 
 impl<K: PartialEq, V> SwissTable<K, V> {
-    fn plan(&self, groups: &Groups<(K, V), Swiss>, anchor: &Anchor, policy: &impl Hashes<K>) -> Plan<K, V> {
-        let mut moves = Vec::with_capacity(groups.len() * WIDTH);
-        groups.entries().for_each(|(slot, entry)| moves.push((slot, policy.hash(&entry.0, self.seed))));
-        let ghosts = self.watch.as_ref().filter(|_| anchor.is_pinned()).map(|watch| {
-            let mut ghosts = Ghosts::new();
-            groups.entries().for_each(|(slot, entry)| ghosts.set(slot, Some((watch.copier.ghost)(entry))));
-            ghosts
-        });
-        Plan { moves, ghosts }
+    /// What must stay behind if `groups` move while a cursor reads them.
+    #[inline]
+    fn ghosts(&self, groups: &Groups<(K, V), Swiss>, anchor: &Anchor) -> Option<Ghosts<K, V>> {
+        let watch = self.watch.as_ref().filter(|_| anchor.is_pinned())?;
+        let mut ghosts = Ghosts::new();
+        groups.for_each(|slot, entry| ghosts.set(slot, Some((watch.copier.ghost)(entry))));
+        Some(ghosts)
     }
 
+    #[inline]
     fn retire(&mut self, ghosts: Option<Ghosts<K, V>>, anchor: Anchor) {
         if let (Some(ghosts), Some(watch)) = (ghosts, &mut self.watch) {
             watch.retire(Retired { ghosts, anchor });
@@ -43,15 +58,16 @@ impl<K: PartialEq, V> SwissTable<K, V> {
 
     #[inline(never)]
     pub(super) fn grow_to_table(&mut self, policy: &impl Hashes<K>) {
-        let plan = self.plan(&self.small, &self.small_anchor, policy);
-        let mut groups = Groups::new(2);
-        let mut small = mem::take(&mut self.small);
-        for (slot, hash) in plan.moves {
-            place(&mut groups, hash, small.take(slot, EMPTY));
-        }
+        let ghosts = self.ghosts(&self.small, &self.small_anchor);
+        let (seed, mut taken) = (self.seed, [0; 2]);
+        let [groups] = self.small.scatter(taken.len(), |(key, _)| {
+            let hash = policy.hash(key, seed);
+            (0, claim(&mut taken, hash), h2(hash))
+        });
+        self.small = Groups::none();
         self.directory = Directory::new(std::iter::once((groups, Counts::new(2 * WIDTH, self.used, 0))));
         let anchor = mem::take(&mut self.small_anchor);
-        self.retire(plan.ghosts, anchor);
+        self.retire(ghosts, anchor);
     }
 
     /// Returns true if pruning sufficed, so that no entry has moved.
@@ -63,10 +79,36 @@ impl<K: PartialEq, V> SwissTable<K, V> {
                 return true;
             }
         }
+        self.enlarge(table, self.used, policy);
+        false
+    }
+
+    /// Enlarges every table, round after round, until `additional` more slots may be filled.
+    pub(super) fn make_room_for(&mut self, additional: usize, policy: &impl Hashes<K>) {
+        if self.is_small() {
+            if additional <= WIDTH - self.used {
+                return;
+            }
+            self.grow_to_table(policy);
+        }
+        loop {
+            let mut tables = 0..self.directory.table_count();
+            let missing = tables.try_fold(additional, |missing, table| {
+                missing.checked_sub(self.directory.meta(table).growth_left).filter(|&missing| missing != 0)
+            });
+            if missing.is_none() {
+                return;
+            }
+            (0..self.directory.table_count()).for_each(|table| self.enlarge(table, self.used + additional, policy));
+        }
+    }
+
+    /// Grows or splits a table of a map that is to hold `entries`.
+    fn enlarge(&mut self, table: usize, entries: usize, policy: &impl Hashes<K>) {
         let capacity = self.directory.groups(table).len() * WIDTH;
         // Keys that share the top of their hash would double the directory without end. A table
         // outgrows the usual limit instead, once the directory would have more entries than the map.
-        let runaway = self.directory.span(table).len() == 1 && self.directory.len() > self.used.max(MAX_CAPACITY);
+        let runaway = self.directory.span(table).len() == 1 && self.directory.len() > entries.max(MAX_CAPACITY);
         if capacity == MAX_CAPACITY && runaway {
             policy.hazard(Hazard::SplitsForever);
         }
@@ -75,38 +117,37 @@ impl<K: PartialEq, V> SwissTable<K, V> {
         } else {
             self.grow(table, 2 * capacity, policy);
         }
-        false
     }
 
     fn grow(&mut self, table: usize, capacity: usize, policy: &impl Hashes<K>) {
-        let counts = self.directory.meta(table);
-        let plan = self.plan(self.directory.groups(table), &counts.anchor, policy);
+        let (counts, seed) = (self.directory.meta(table), self.seed);
+        let ghosts = self.ghosts(self.directory.groups(table), &counts.anchor);
         let counts = Counts::new(capacity, counts.used, counts.local_depth);
-        let mut groups = Groups::new(capacity / WIDTH);
-        let mut old = self.directory.table_mut(table);
-        for (slot, hash) in plan.moves {
-            place(&mut groups, hash, old.take(slot, EMPTY));
-        }
+        let [groups] = with_zeros(capacity / WIDTH, |taken| {
+            self.directory.table_mut(table).scatter(taken.len(), |(key, _)| {
+                let hash = policy.hash(key, seed);
+                (0, claim(taken, hash), h2(hash))
+            })
+        });
         let (_, old) = self.directory.replace(table, groups, counts);
-        self.retire(plan.ghosts, old.anchor);
+        self.retire(ghosts, old.anchor);
     }
 
     fn split(&mut self, table: usize, policy: &impl Hashes<K>) {
-        let counts = self.directory.meta(table);
-        let plan = self.plan(self.directory.groups(table), &counts.anchor, policy);
+        let (counts, seed) = (self.directory.meta(table), self.seed);
+        let ghosts = self.ghosts(self.directory.groups(table), &counts.anchor);
         let depth = counts.local_depth + 1;
-        let mut halves = [(); 2].map(|()| (Groups::new(MAX_CAPACITY / WIDTH), 0));
-        let mut old = self.directory.table_mut(table);
-        for (slot, hash) in plan.moves {
-            let (groups, used) = &mut halves[(hash >> (64 - depth) & 1) as usize];
-            place(groups, hash, old.take(slot, EMPTY));
-            *used += 1;
-        }
-        let [left, right] = halves.map(|(groups, used)| (groups, Counts::new(MAX_CAPACITY, used, depth)));
-        self.directory.split(table, right.0, right.1);
+        let mut taken = [[0; MAX_GROUPS]; 2];
+        let [left, right] = self.directory.table_mut(table).scatter(MAX_GROUPS, |(key, _)| {
+            let hash = policy.hash(key, seed);
+            let half = (hash >> (64 - depth) & 1) as usize;
+            (half, claim(&mut taken[half], hash), h2(hash))
+        });
+        let counts = |half: usize| Counts::new(MAX_CAPACITY, taken[half].into_iter().map(usize::from).sum(), depth);
+        self.directory.split(table, right, counts(1));
         self.global_depth = self.global_depth.max(depth);
-        let (_, old) = self.directory.replace(table, left.0, left.1);
-        self.retire(plan.ghosts, old.anchor);
+        let (_, old) = self.directory.replace(table, left, counts(0));
+        self.retire(ghosts, old.anchor);
     }
 
     /// Empties the tombstones that no probe passes, if that frees a tenth of the table.
@@ -117,13 +158,16 @@ impl<K: PartialEq, V> SwissTable<K, V> {
             return;
         }
         let mut passed = vec![false; groups.len()];
-        for (slot, (key, _)) in groups.entries().filter(|(_, entry)| !is_nan(&entry.0)) {
+        groups.for_each(|slot, (key, _)| {
+            if is_nan(key) {
+                return;
+            }
             let mut sequence = Sequence::new(policy.hash(key, self.seed), groups.len());
             while sequence.group != slot / WIDTH {
                 passed[sequence.group] = true;
                 sequence.advance();
             }
-        }
+        });
         let unpassed = || (0..passed.len()).filter(|&group| !passed[group]);
         let freed: usize = unpassed().map(|group| groups.ctrl(group).matching(DELETED).count()).sum();
         if freed * 10 < capacity {

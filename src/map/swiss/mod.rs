@@ -26,7 +26,7 @@ use probe::{DELETED, EMPTY, h2};
 
 use super::inspect::{Sink, State};
 use super::policy::{Hashes, Policy};
-use super::storage::{Directory, Groups, Tag, WIDTH, each_despite_panic};
+use super::storage::{Directory, Groups, Parts, PartsMut, Tag, WIDTH, each_despite_panic};
 use super::table::{Family, Position, Probe, Table};
 use super::watch::{Anchor, Anchored, Copier, Ghosts, Watch};
 
@@ -47,7 +47,7 @@ pub struct SwissTable<K, V> {
     seed: u64,
     small: Groups<(K, V), Swiss>,
     small_anchor: Anchor,
-    directory: Directory<(K, V), Swiss, Counts>,
+    directory: Directory<(K, V), Swiss>,
     global_depth: u8,
     tombstone_possible: bool,
     clear_seq: u64,
@@ -86,6 +86,14 @@ impl<K, V> Anchored for Retired<K, V> {
 #[inline(always)]
 fn max_load(capacity: usize) -> usize {
     capacity / 8 * 7
+}
+
+/// How many tables Go makes for a hint too large for a small map, and the capacity of each.
+#[inline]
+fn tables_for(hint: usize) -> Option<(usize, usize)> {
+    let slots = hint.checked_mul(8)? / 7;
+    let tables = slots.div_ceil(MAX_CAPACITY).next_power_of_two();
+    Some((tables, (slots / tables).next_power_of_two()))
 }
 
 impl<K, V> SwissTable<K, V> {
@@ -146,9 +154,7 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
     fn make(hint: usize, policy: &impl Policy) -> Self {
         let mut map = Self::small(policy.seed());
         if hint > WIDTH {
-            let slots = hint.checked_mul(8).expect("capacity overflow") / 7;
-            let tables = slots.div_ceil(MAX_CAPACITY).next_power_of_two();
-            let capacity = (slots / tables).next_power_of_two();
+            let (tables, capacity) = tables_for(hint).expect("capacity overflow");
             let depth = tables.ilog2() as u8;
             map.global_depth = depth;
             map.directory =
@@ -172,6 +178,28 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
     fn capacity(&self, _: &impl Policy) -> usize {
         let room = (0..self.directory.table_count()).map(|table| self.directory.meta(table).growth_left);
         if self.is_small() { WIDTH } else { self.used + room.sum::<usize>() }
+    }
+
+    #[inline]
+    fn capacity_for(hint: usize, _: &impl Policy) -> Option<usize> {
+        if hint <= WIDTH { Some(WIDTH) } else { tables_for(hint).map(|(tables, capacity)| tables * max_load(capacity)) }
+    }
+
+    fn reserve(&mut self, additional: usize, policy: &impl Hashes<K>)
+    where
+        K: PartialEq,
+    {
+        self.make_room_for(additional, policy);
+    }
+
+    #[inline]
+    fn parts(&self) -> Parts<'_, (K, V), Swiss> {
+        Parts::of_directory(&self.small, &self.directory)
+    }
+
+    #[inline]
+    fn parts_mut(&mut self) -> PartsMut<'_, (K, V), Swiss> {
+        PartsMut::of_directory(&mut self.small, &mut self.directory)
     }
 
     #[inline]

@@ -1,13 +1,17 @@
 //! Control bytes and probing within one table.
 
-use super::Swiss;
+use std::hint::cold_path;
+
+use super::{Counts, Swiss};
 use crate::map::storage::{Control, Groups, Tag, WIDTH};
 
 pub const EMPTY: u8 = 0x80;
 pub const DELETED: u8 = 0xfe;
 
 impl Control for Swiss {
+    type Meta = Counts;
     const EMPTY: u8 = EMPTY;
+    const PADDING: u8 = DELETED;
     const FIRST_FULL: u8 = 0;
     const LAST_FULL: u8 = 0x7f;
 }
@@ -39,17 +43,30 @@ impl Sequence {
 }
 
 /// Ends because a table always has an empty slot.
+///
+/// The first two groups of a sequence are neighbours unless it wraps, so one comparison covers both.
 #[inline(always)]
 pub fn find<T>(groups: &Groups<T, Swiss>, hash: u64, mut wanted: impl FnMut(&T) -> bool) -> Option<(usize, &T)> {
     let mut sequence = Sequence::new(hash, groups.len());
+    let pair = groups.pair(sequence.group);
+    if let Some(found) = groups.find_in_pair(sequence.group, h2(hash), &mut wanted) {
+        return Some(found);
+    }
+    if pair.matching(EMPTY).any() {
+        return None;
+    }
+    cold_path();
+    if sequence.group != sequence.mask {
+        sequence.advance();
+    }
     loop {
+        sequence.advance();
         if let Some(found) = groups.find(sequence.group, h2(hash), &mut wanted) {
             return Some(found);
         }
         if groups.ctrl(sequence.group).matching(EMPTY).any() {
             return None;
         }
-        sequence.advance();
     }
 }
 
@@ -57,10 +74,15 @@ pub fn find<T>(groups: &Groups<T, Swiss>, hash: u64, mut wanted: impl FnMut(&T) 
 #[inline(always)]
 pub fn first_free<T>(groups: &Groups<T, Swiss>, hash: u64) -> usize {
     let mut sequence = Sequence::new(hash, groups.len());
+    let near = groups.pair(sequence.group).not_full::<Swiss>().lowest().map(|offset| sequence.group * WIDTH + offset);
+    if let Some(slot) = near.filter(|slot| slot / WIDTH < groups.len()) {
+        return slot;
+    }
+    cold_path();
     loop {
+        sequence.advance();
         if let Some(offset) = groups.ctrl(sequence.group).not_full::<Swiss>().lowest() {
             return sequence.group * WIDTH + offset;
         }
-        sequence.advance();
     }
 }
