@@ -295,6 +295,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
             self.flags &= !SAME_SIZE_GROW;
             let _old = self.old.take();
             self.buckets.clear();
+            self.watch.iter_mut().for_each(|watch| watch.release());
             return;
         }
         if behaviour.clear == Clear::MarkEmpty

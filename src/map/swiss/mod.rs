@@ -319,6 +319,7 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
             table.meta.growth_left = max_load(table.groups().len() * WIDTH);
             table.clear();
         });
+        self.watch.iter_mut().for_each(|watch| watch.release());
     }
 
     fn cloned(&self, policy: &impl Hashes<K>, mut copy: impl FnMut(&(K, V), bool) -> (K, V)) -> Self
