@@ -4,6 +4,7 @@
 //! keeps that array alive. Here an entry has one owner, so growth leaves a *ghost*, a clone of the
 //! key, in each array that a cursor has *pinned*, and the map holds such arrays until they are unpinned.
 
+use std::mem;
 use std::sync::{Arc, OnceLock};
 
 /// Something that cursors can pin. It allocates nothing until one does.
@@ -86,6 +87,9 @@ pub fn is_nan<K: PartialEq>(key: &K) -> bool {
 pub struct Watch<K, V, R> {
     /// Pinned by every cursor of this map.
     pub map: Anchor,
+    /// The anchor of the current bucket array, or of a small map's group. Kept here, it leaves the
+    /// header without interior mutability, so that a loop of lookups can hold the header in registers.
+    pub current: Anchor,
     pub copier: Copier<K, V>,
     retired: Vec<R>,
 }
@@ -96,11 +100,18 @@ pub trait Anchored {
 }
 
 impl<K, V, R: Anchored> Watch<K, V, R> {
-    /// Registers a new cursor, and returns its pin on the map.
-    pub fn enter(watch: &mut Option<Box<Self>>, copier: Copier<K, V>) -> Pin {
-        let watch = watch.get_or_insert_with(|| Box::new(Self { map: Anchor::new(), copier, retired: Vec::new() }));
+    /// The watch for a new cursor to pin.
+    pub fn enter(watch: &mut Option<Box<Self>>, copier: Copier<K, V>) -> &Self {
+        let new = || Box::new(Self { map: Anchor::new(), current: Anchor::new(), copier, retired: Vec::new() });
+        let watch = watch.get_or_insert_with(new);
         watch.release();
-        watch.map.pin()
+        watch
+    }
+
+    /// Takes the anchor of the current array or group, which is being outgrown.
+    #[inline]
+    pub fn outgrow(watch: &mut Option<Box<Self>>) -> Anchor {
+        watch.as_mut().map(|watch| mem::take(&mut watch.current)).unwrap_or_default()
     }
 
     /// The watch that `pin` came from. Panics if that was another map's.

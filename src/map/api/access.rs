@@ -83,7 +83,7 @@ impl<K: Hash + Eq, V, S: BuildHasher, F: Family> Map<K, V, S, F> {
     }
 
     /// Removes `key`, and returns the value it had.
-    #[inline]
+    #[inline(always)]
     pub fn remove<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<V>
     where
         K: Borrow<Q>,
@@ -95,7 +95,7 @@ impl<K: Hash + Eq, V, S: BuildHasher, F: Family> Map<K, V, S, F> {
     }
 
     /// Removes `key`, and returns the stored key with its value.
-    #[inline]
+    #[inline(always)]
     pub fn remove_entry<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<(K, V)>
     where
         K: Borrow<Q>,

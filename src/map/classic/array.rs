@@ -1,6 +1,8 @@
 //! One bucket array with its overflow buckets.
 
+use std::hint::select_unpredictable;
 use std::num::NonZeroU32;
+use std::ops::{Deref, DerefMut, Range};
 
 use super::Classic;
 use crate::map::policy::Policy;
@@ -37,13 +39,34 @@ pub struct Array<K, V> {
     /// The next bucket of each chain, plus one. Empty until the first overflow.
     links: Vec<Option<NonZeroU32>>,
     /// The spare buckets not yet in use. Its end is where the later buckets begin.
-    pub spare: std::ops::Range<usize>,
+    pub spare: Range<usize>,
     next_later: usize,
+}
+
+/// An array that growth has replaced.
+pub struct OldArray<K, V> {
+    pub array: Array<K, V>,
     pub ghosts: Ghosts<K, V>,
     pub anchor: Anchor,
 }
 
-impl<K, V> Anchored for Array<K, V> {
+impl<K, V> Deref for OldArray<K, V> {
+    type Target = Array<K, V>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Array<K, V> {
+        &self.array
+    }
+}
+
+impl<K, V> DerefMut for OldArray<K, V> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Array<K, V> {
+        &mut self.array
+    }
+}
+
+impl<K, V> Anchored for OldArray<K, V> {
     fn anchor(&self) -> &Anchor {
         &self.anchor
     }
@@ -52,26 +75,24 @@ impl<K, V> Anchored for Array<K, V> {
 impl<K, V> Array<K, V> {
     #[inline]
     pub fn none() -> Self {
-        Self::of(0, 0)
+        Self::of(Groups::none(), 0)
+    }
+
+    /// The array for B = 0 that consists of `bucket`.
+    #[inline]
+    pub fn lone(bucket: Groups<(K, V), Classic>) -> Self {
+        Self::of(bucket, 1)
     }
 
     #[inline]
     pub fn new(b: u8, policy: &impl Policy) -> Self {
-        Self::of(1 << b, policy.spare_buckets(b))
+        Self::of(Groups::new((1 << b) + policy.spare_buckets(b)), 1 << b)
     }
 
     #[inline]
-    fn of(heads: usize, spare: usize) -> Self {
-        let len = heads + spare;
-        Self {
-            groups: Groups::new(len),
-            heads,
-            links: Vec::new(),
-            spare: heads..len,
-            next_later: len,
-            ghosts: Ghosts::new(),
-            anchor: Anchor::new(),
-        }
+    fn of(groups: Groups<(K, V), Classic>, heads: usize) -> Self {
+        let len = groups.len();
+        Self { groups, heads, links: Vec::new(), spare: heads..len, next_later: len }
     }
 
     #[inline(always)]
@@ -144,28 +165,35 @@ impl<K, V> Array<K, V> {
     /// Takes an entry out of the chain at `head`, and marks a tail that is now empty as such.
     #[inline(always)]
     pub fn remove(&mut self, head: usize, slot: usize) -> (K, V) {
-        let mut bucket = slot / WIDTH;
-        let following = match slot % WIDTH + 1 {
-            WIDTH => self.overflow(bucket).map_or(EMPTY_REST, |next| self.groups.byte(next * WIDTH)),
-            _ => self.groups.byte(slot + 1),
-        };
-        let entry = self.groups.take(slot, EMPTY_ONE);
-        if following == EMPTY_REST {
-            loop {
-                let ctrl = self.groups.ctrl(bucket);
-                let kept = ctrl.full::<Classic>().end();
-                self.groups.set_marks(bucket, Ctrl(ctrl.0 & ((1_u128 << (8 * kept)) - 1) as u64));
-                if kept != 0 || bucket == head {
-                    break;
-                }
-                bucket =
-                    self.chain(head).find(|&earlier| self.overflow(earlier) == Some(bucket)).expect("in the chain");
-            }
+        let (bucket, offset) = (slot / WIDTH, slot % WIDTH);
+        let ctrl = self.groups.ctrl(bucket);
+        let mut following = Ctrl(ctrl.0 >> 8).byte(offset);
+        if !self.links.is_empty() && offset == WIDTH - 1 {
+            following = self.overflow(bucket).map_or(EMPTY_REST, |next| self.groups.byte(next * WIDTH));
+        }
+        let kept = select_unpredictable(following == EMPTY_REST, ctrl.full::<Classic>().without(offset).end(), WIDTH);
+        let entry = self.groups.take_and_trim(slot, EMPTY_ONE, kept);
+        if bucket != head && kept == 0 {
+            self.trim_before(head, bucket);
         }
         entry
     }
 
+    /// Marks the empty tail of the chain at `head`, given that it is empty from `bucket` on.
+    fn trim_before(&mut self, head: usize, mut bucket: usize) {
+        while bucket != head {
+            bucket = self.chain(head).find(|&earlier| self.overflow(earlier) == Some(bucket)).expect("in the chain");
+            let ctrl = self.groups.ctrl(bucket);
+            let kept = ctrl.full::<Classic>().end();
+            self.groups.set_marks(bucket, ctrl.trimmed::<Classic>(kept));
+            if kept != 0 {
+                break;
+            }
+        }
+    }
+
     /// Makes the array as new, and keeps its memory.
+    #[inline]
     pub fn clear(&mut self) {
         self.links.clear();
         self.spare.start = self.heads;

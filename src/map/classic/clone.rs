@@ -1,12 +1,13 @@
 //! Go's `maps.Clone` for the classic map: same seed, B from the count, chains packed.
 
 use super::array::Array;
-use super::{Hmap, load_limit};
+use super::{Classic, Hmap, load_limit};
 use crate::map::Bug;
 use crate::map::policy::{Hashes, Hazard, Policy};
 use crate::map::storage::{Tag, WIDTH};
 use crate::map::table::Table;
 
+#[inline]
 pub fn clone<K: PartialEq, V>(
     source: &Hmap<K, V>,
     policy: &impl Hashes<K>,
@@ -22,20 +23,31 @@ pub fn clone<K: PartialEq, V>(
     if source.count == 0 {
         return clone;
     }
-    clone.allocate_first(policy);
     if source.b == 0 && (!policy.shape().indirect_value || policy.has(Bug::CloneShares)) {
-        clone.buckets.groups = source.buckets.groups.copied(|entry| copy(entry, false));
+        clone.buckets = Array::lone(source.buckets.groups.copied(|entry| copy(entry, false)));
         clone.count = source.count;
-        return clone;
+    } else {
+        pack(&mut clone, source, policy, copy);
     }
+    clone
+}
+
+#[inline(never)]
+fn pack<K: PartialEq, V>(
+    clone: &mut Hmap<K, V>,
+    source: &Hmap<K, V>,
+    policy: &impl Hashes<K>,
+    mut copy: impl FnMut(&(K, V), bool) -> (K, V),
+) {
+    clone.allocate_first(policy);
     let heads = clone.buckets.heads;
     for head in 0..heads {
         let mut end = (head, 0);
         for from in (head..source.buckets.heads).step_by(heads) {
-            end = append(&mut clone, end, &source.buckets, from, policy, &mut copy);
+            end = append(clone, end, &source.buckets, from, policy, &mut copy);
         }
     }
-    let Some(old) = &source.old else { return clone };
+    let Some(old) = &source.old else { return };
     for from in (0..old.heads).filter(|&from| !old.is_evacuated(from)) {
         if old.heads >= heads {
             if from % heads != 0 && policy.has(Bug::CloneMisaddresses) {
@@ -43,7 +55,7 @@ pub fn clone<K: PartialEq, V>(
             }
             let last = clone.buckets.chain(from % heads).last().expect("a chain has a head");
             let end = (last, clone.buckets.groups.group(last).count());
-            append(&mut clone, end, old, from, policy, &mut copy);
+            append(clone, end, old, from, policy, &mut copy);
         } else {
             for (_, entry) in old.chain(from).flat_map(|bucket| old.groups.group(bucket)) {
                 let (key, value) = copy(entry, true);
@@ -51,7 +63,6 @@ pub fn clone<K: PartialEq, V>(
             }
         }
     }
-    clone
 }
 
 /// Copies the chain at `from` to `end`, a bucket of `clone` and its count of taken slots. Returns the new end.
@@ -65,6 +76,17 @@ fn append<K, V>(
     copy: &mut impl FnMut(&(K, V), bool) -> (K, V),
 ) -> (usize, usize) {
     for bucket in source.chain(from) {
+        // Most buckets have no gaps and come to the front of a new one, and so are copied whole.
+        let full = source.groups.ctrl(bucket).full::<Classic>();
+        if taken % WIDTH == 0 && full.any() && full.is_prefix() {
+            if taken == WIDTH {
+                end = clone.new_overflow(end, policy);
+            }
+            taken = full.end();
+            clone.buckets.groups.copy_group(end, &source.groups, bucket, |entry| copy(entry, false));
+            clone.count += taken;
+            continue;
+        }
         for (slot, entry) in source.groups.group(bucket) {
             if taken == WIDTH {
                 (end, taken) = (clone.new_overflow(end, policy), 0);

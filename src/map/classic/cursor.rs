@@ -10,7 +10,7 @@ use crate::map::policy::{Hashes, Hazard, Policy};
 use crate::map::profile::Clear;
 use crate::map::storage::WIDTH;
 use crate::map::table::Table;
-use crate::map::watch::{Copier, Pin, Watch, is_nan};
+use crate::map::watch::{Anchor, Copier, Ghosts, Pin, Watch, is_nan};
 use crate::map::{Bug, Bugs};
 
 /// Go's `hiter`, with bucket numbers and pins in place of pointers.
@@ -44,9 +44,10 @@ impl Hiter {
         let random = policy.draw();
         let start_bucket = map.buckets.head(random);
         map.flags |= ITERATOR | OLD_ITERATOR;
+        let watch = Watch::enter(&mut map.watch, copier);
         Self {
-            map: Watch::enter(&mut map.watch, copier),
-            buckets: map.buckets.anchor.pin(),
+            map: watch.map.pin(),
+            buckets: watch.current.pin(),
             old: None,
             bptr: None,
             start_bucket,
@@ -75,18 +76,19 @@ impl Hiter {
         loop {
             let bucket = match self.bptr {
                 Some(bucket) => bucket,
-                None => self.enter_chain(map, policy)?,
+                None => self.enter_chain(map, &watch.current, policy)?,
             };
             let pin = self.old.as_ref().filter(|_| self.check_bucket.is_some()).unwrap_or(&self.buckets);
-            let array = match &map.old {
-                _ if map.buckets.anchor.holds(pin) => &map.buckets,
-                Some(old) if old.anchor.holds(pin) => old,
-                _ => watch.retired(pin),
+            let outgrown = match &map.old {
+                _ if watch.current.holds(pin) => None,
+                Some(old) if old.anchor.holds(pin) => Some(&**old),
+                _ => Some(watch.retired(pin)),
             };
+            let (array, ghosts) = outgrown.map_or((&map.buckets, None), |old| (&old.array, Some(&old.ghosts)));
             while self.i < WIDTH {
                 let slot = bucket * WIDTH + (self.i + self.offset) % WIDTH;
                 self.i += 1;
-                if let Some(entry) = self.read(map, array, slot, policy) {
+                if let Some(entry) = self.read(map, array, ghosts, slot, policy) {
                     self.bptr = Some(bucket);
                     return Some(entry);
                 }
@@ -106,7 +108,7 @@ impl Hiter {
     }
 
     /// Moves to the head of the next chain.
-    fn enter_chain<K, V>(&mut self, map: &Hmap<K, V>, policy: &impl Policy) -> Option<usize> {
+    fn enter_chain<K, V>(&mut self, map: &Hmap<K, V>, current: &Anchor, policy: &impl Policy) -> Option<usize> {
         if self.wrapped && self.bucket == self.start_bucket {
             return None;
         }
@@ -116,7 +118,7 @@ impl Hiter {
         self.check_bucket = None;
         // Go takes an equal B to mean that the iteration began during the present growth.
         let began_in_growth = || {
-            if policy.has(Bug::WipedUnderIterator) { self.b == map.b } else { map.buckets.anchor.holds(&self.buckets) }
+            if policy.has(Bug::WipedUnderIterator) { self.b == map.b } else { current.holds(&self.buckets) }
         };
         if let Some(old) = map.old.as_ref().filter(|_| began_in_growth()) {
             let head = old.head(chain as u64);
@@ -145,6 +147,7 @@ impl Hiter {
         &self,
         map: &'m Hmap<K, V>,
         array: &'m Array<K, V>,
+        ghosts: Option<&'m Ghosts<K, V>>,
         slot: usize,
         policy: &impl Hashes<K>,
     ) -> Option<(&'m K, &'m V)> {
@@ -152,7 +155,7 @@ impl Hiter {
         if matches!(top, EMPTY_REST | EMPTY_ONE | EVACUATED_EMPTY) {
             return None;
         }
-        let (key, value) = match (array.groups.get(slot), array.ghosts.get(slot)) {
+        let (key, value) = match (array.groups.get(slot), ghosts.and_then(|ghosts| ghosts.get(slot))) {
             (Some((key, value)), _) => (key, Some(value)),
             (None, Some(ghost)) => (&ghost.key, ghost.value.as_ref()),
             (None, None) => {

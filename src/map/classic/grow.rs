@@ -2,12 +2,12 @@
 
 use std::mem;
 
-use super::array::{Array, EMPTY_REST, EVACUATED_EMPTY, EVACUATED_X, EVACUATED_Y, tophash};
+use super::array::{Array, EMPTY_REST, EVACUATED_EMPTY, EVACUATED_X, EVACUATED_Y, OldArray, tophash};
 use super::{Classic, Hmap, ITERATOR, OLD_ITERATOR, SAME_SIZE_GROW, count_overflow};
 use crate::map::Bug;
 use crate::map::policy::{Hashes, Policy};
 use crate::map::storage::{Ctrl, Tag, WIDTH};
-use crate::map::watch::{Ghost, is_nan};
+use crate::map::watch::{Ghost, Ghosts, Watch, is_nan};
 
 /// How far one write may move `nevacuate` over chains that are already evacuated.
 const MAX_SKIP: usize = 1024;
@@ -16,7 +16,8 @@ impl<K: PartialEq, V> Hmap<K, V> {
     #[inline(never)]
     pub(super) fn begin_growth(&mut self, double: bool, policy: &impl Policy) {
         let b = self.b + u8::from(double);
-        self.old = Some(Box::new(mem::replace(&mut self.buckets, Array::new(b, policy))));
+        let array = mem::replace(&mut self.buckets, Array::new(b, policy));
+        self.old = Some(Box::new(OldArray { array, ghosts: Ghosts::new(), anchor: Watch::outgrow(&mut self.watch) }));
         self.b = b;
         self.flags =
             if self.flags & ITERATOR != 0 { OLD_ITERATOR } else { 0 } | if double { 0 } else { SAME_SIZE_GROW };
@@ -119,7 +120,7 @@ fn mark_empties_evacuated<K, V>(old: &mut Array<K, V>, head: usize) {
 
 /// Moves a half-evacuated chain back when a key's `Hash`, `Eq` or `Clone` panics.
 struct Undo<'a, K, V> {
-    old: &'a mut Array<K, V>,
+    old: &'a mut OldArray<K, V>,
     new: &'a mut Array<K, V>,
     head: usize,
 }

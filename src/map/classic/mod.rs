@@ -21,7 +21,7 @@ pub(crate) mod inspect;
 
 use std::borrow::Borrow;
 
-use array::{Array, EMPTY_ONE, tophash};
+use array::{Array, EMPTY_ONE, OldArray, tophash};
 
 use super::inspect::{Sink, State};
 use super::policy::{Hashes, Policy};
@@ -57,12 +57,12 @@ pub struct Hmap<K, V> {
     noverflow: u16,
     hash0: u32,
     buckets: Array<K, V>,
-    old: Option<Box<Array<K, V>>>,
+    old: Option<Box<OldArray<K, V>>>,
     nevacuate: usize,
     clear_seq: u64,
     /// Times that the map became empty. Go has no such field; the fix for a bug needs it.
     emptied: u64,
-    watch: Option<Box<Watch<K, V, Array<K, V>>>>,
+    watch: Option<Box<Watch<K, V, OldArray<K, V>>>>,
 }
 
 /// The most entries that `1 << b` buckets take without doubling.
@@ -83,6 +83,14 @@ impl<K, V> Hmap<K, V> {
         self.flags & SAME_SIZE_GROW != 0
     }
 
+    #[inline(always)]
+    fn array_mut(&mut self, part: usize) -> &mut Array<K, V> {
+        match &mut self.old {
+            Some(old) if part == OLD => old,
+            _ => &mut self.buckets,
+        }
+    }
+
     /// Links a new overflow bucket behind `bucket`.
     fn new_overflow(&mut self, bucket: usize, policy: &impl Policy) -> usize {
         count_overflow(&mut self.noverflow, self.b, policy);
@@ -97,6 +105,7 @@ impl<K, V> Hmap<K, V> {
         }
     }
 
+    #[inline]
     fn note_emptied(&mut self, policy: &impl Policy) {
         self.emptied += 1;
         if policy.behaviour().reseeds {
@@ -203,7 +212,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
         }
         let hash = policy.hash(key, self.hash0.into());
         let (part, array) = match &self.old {
-            Some(old) if !old.is_evacuated(old.head(hash)) => (OLD, &**old),
+            Some(old) if !old.is_evacuated(old.head(hash)) => (OLD, &old.array),
             _ => (CURRENT, &self.buckets),
         };
         let (slot, entry) = array.find(hash, |entry| key == entry.0.borrow())?;
@@ -219,6 +228,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
         let at = |slot| Position { part: CURRENT, slot };
         self.allocate_first(policy);
         loop {
+            self.buckets.groups.prefetch(self.buckets.head(hash));
             if self.old.is_some() {
                 self.grow_work(hash, policy);
             }
@@ -244,7 +254,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
 
     #[inline(always)]
     fn entry_mut(&mut self, at: Position) -> &mut (K, V) {
-        let array = self.old.as_deref_mut().filter(|_| at.part == OLD).unwrap_or(&mut self.buckets);
+        let array = self.array_mut(at.part);
         array.groups.get_mut(at.slot).expect("a full slot")
     }
 
@@ -269,7 +279,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
     #[inline]
     fn erase(&mut self, at: Position, policy: &impl Policy) -> (K, V) {
         // Without the chain's head the mark stays `EMPTY_ONE`, which is always correct.
-        let array = self.old.as_deref_mut().filter(|_| at.part == OLD).unwrap_or(&mut self.buckets);
+        let array = self.array_mut(at.part);
         let entry = array.groups.take(at.slot, EMPTY_ONE);
         // Such marks lengthen searches, and Go's clear of an empty map would leave them.
         if self.count == 1 {
@@ -280,6 +290,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
         entry
     }
 
+    #[inline]
     fn clear(&mut self, policy: &impl Policy) {
         if self.count == 0 {
             return;
@@ -301,12 +312,13 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
         if behaviour.clear == Clear::MarkEmpty
             || behaviour.clear == Clear::Unlink && !policy.has(Bug::ClearLeavesEntries)
         {
-            self.old.as_deref_mut().into_iter().chain([&mut self.buckets]).for_each(Array::mark_chains_empty);
+            self.old.iter_mut().map(|old| &mut old.array).chain([&mut self.buckets]).for_each(Array::mark_chains_empty);
         }
         self.drop_old();
         self.buckets.clear_in_place();
     }
 
+    #[inline]
     fn cloned(&self, policy: &impl Hashes<K>, copy: impl FnMut(&(K, V), bool) -> (K, V)) -> Self
     where
         K: PartialEq,

@@ -4,13 +4,38 @@
 //! `#[target_feature]` cannot be inlined into a caller that was built without the feature.
 //!
 //! # Safety
-//! Every `unsafe fn` here needs a processor with the AES instructions, and nothing else.
+//! Every `unsafe fn` here needs a processor with the AES and SSSE3 instructions, and nothing else.
 
 use std::arch::asm;
-use std::arch::x86_64::{__m128i, _mm_cvtsi128_si64, _mm_set_epi64x, _mm_xor_si128};
+use std::arch::x86_64::{__m128i, _mm_cvtsi128_si64, _mm_set_epi32, _mm_set_epi64x, _mm_xor_si128};
 use std::array;
 
-use super::portable::{read_few, read32, read64};
+use super::portable::{read_few, read64};
+
+/// Where four reads of four bytes begin that together cover 4 to 16 bytes.
+#[inline(always)]
+const fn quarters(len: usize) -> [usize; 4] {
+    let step = len / 8 * 4;
+    [0, step, len - 4 - step, len - 4]
+}
+
+#[repr(align(16))]
+struct Gathers([[u8; 16]; 17]);
+
+/// For each length, where each byte is among the `quarters`. A set high bit asks for a zero.
+static GATHERS: Gathers = {
+    let mut rows = [[0x80; 16]; 17];
+    let mut len = 4;
+    while len <= 16 {
+        let mut place = 0;
+        while place < 16 {
+            rows[len][quarters(len)[place / 4] + place % 4] = place as u8;
+            place += 1;
+        }
+        len += 1;
+    }
+    Gathers(rows)
+};
 
 #[derive(Clone, Copy)]
 struct Block(__m128i);
@@ -27,13 +52,18 @@ impl Block {
         Self::new(read64(data, at), read64(data, at + 8))
     }
 
-    /// One to 16 bytes padded with zeros, without reading past their end.
+    /// Four to 16 bytes padded with zeros, with no read past their end and no branch on their length.
     #[inline(always)]
-    fn padded(data: &[u8]) -> Self {
-        match data.len() {
-            len @ 9.. => Self::new(read64(data, 0), read64(data, len - 8) >> (8 * (16 - len))),
-            len @ 4.. => Self::new(read32(data, 0) | read32(data, len - 4) << (8 * (len - 4)), 0),
-            len => Self::new(read_few(data) & ((1 << (8 * len)) - 1), 0),
+    unsafe fn padded(data: &[u8]) -> Self {
+        let len = data.len();
+        assert!((4..=16).contains(&len));
+        // SAFETY: `quarters` stays within the length, the caller vouches for SSSE3, and the
+        // instruction reads one aligned row of the table.
+        unsafe {
+            let [a, b, c, d] = quarters(len).map(|at| data.as_ptr().add(at).cast::<i32>().read_unaligned());
+            let mut block = _mm_set_epi32(d, c, b, a);
+            asm!("pshufb {}, [{}]", inout(xmm_reg) block, in(reg) &GATHERS.0[len], options(readonly, nostack, preserves_flags));
+            Self(block)
         }
     }
 
@@ -79,24 +109,30 @@ pub unsafe fn word(schedule: &[u64; 16], word: u64, seed: u64) -> u64 {
 
 #[inline(always)]
 pub unsafe fn bytes(schedule: &[u64; 16], data: &[u8], seed: u64) -> u64 {
-    let len = data.len();
-    let seed = Block::new(seed, u64::from(len as u16) * 0x0001_0001_0001_0001);
-    // SAFETY: the caller vouches for AES.
-    unsafe {
-        match len {
-            1..=16 => finish(start::<1>(schedule, seed, |_| Block::padded(data))),
-            17..=32 => finish(from_both_ends::<2>(schedule, seed, data)),
-            _ => uncommon(schedule, seed, data),
-        }
+    if (4..=16).contains(&data.len()) {
+        // SAFETY: the caller vouches for the instructions.
+        unsafe { finish(start::<1>(schedule, with_length(seed, data), |_| Block::padded(data))) }
+    } else {
+        // SAFETY: as above.
+        unsafe { other_lengths(schedule, data, seed) }
     }
 }
 
+#[inline(always)]
+fn with_length(seed: u64, data: &[u8]) -> Block {
+    Block::new(seed, u64::from(data.len() as u16) * 0x0001_0001_0001_0001)
+}
+
+/// Kept out of line, so that `str`'s `Hash` stays small enough to be inlined.
 #[inline(never)]
-unsafe fn uncommon(schedule: &[u64; 16], seed: Block, data: &[u8]) -> u64 {
+unsafe fn other_lengths(schedule: &[u64; 16], data: &[u8], seed: u64) -> u64 {
+    let seed = with_length(seed, data);
     // SAFETY: the caller vouches for AES.
     unsafe {
         match data.len() {
             0 => seed.xor(Block::key(schedule, 0)).scramble(2).low(),
+            len @ ..4 => finish(start::<1>(schedule, seed, |_| Block::new(read_few(data) & ((1 << (8 * len)) - 1), 0))),
+            ..=32 => finish(from_both_ends::<2>(schedule, seed, data)),
             ..=64 => finish(from_both_ends::<4>(schedule, seed, data)),
             ..=128 => finish(from_both_ends::<8>(schedule, seed, data)),
             len => {

@@ -1,7 +1,7 @@
 //! Go's hash for any key that implements [`std::hash::Hash`].
 
 use std::fmt;
-use std::hash::{BuildHasher, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use super::{HashKeys, Portable};
@@ -46,6 +46,15 @@ impl BuildHasher for GoState {
     #[inline(always)]
     fn build_hasher(&self) -> GoHasher {
         GoHasher { keys: self.keys, state: self.seed, after_bytes: false }
+    }
+
+    // The provided method is the same, but the compiler will not inline it.
+    #[inline(always)]
+    #[allow(clippy::manual_hash_one)]
+    fn hash_one<T: Hash>(&self, value: T) -> u64 {
+        let mut hasher = self.build_hasher();
+        value.hash(&mut hasher);
+        hasher.finish()
     }
 }
 

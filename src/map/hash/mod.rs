@@ -25,7 +25,7 @@ pub struct HashKeys {
 /// Whether this processor can compute the AES hash of Go on amd64.
 pub fn aes_available() -> bool {
     #[cfg(target_arch = "x86_64")]
-    return std::arch::is_x86_feature_detected!("aes");
+    return std::arch::is_x86_feature_detected!("aes") && std::arch::is_x86_feature_detected!("ssse3");
     #[cfg(not(target_arch = "x86_64"))]
     false
 }

@@ -59,6 +59,19 @@ impl Ctrl {
     }
 
     #[inline(always)]
+    pub fn with(self, slot: usize, byte: u8) -> Self {
+        Self(self.0 & !(0xff << (8 * slot)) | u64::from(byte) << (8 * slot))
+    }
+
+    /// The first `kept` bytes, and after them those of slots never used.
+    #[inline(always)]
+    pub fn trimmed<C: Control>(self, kept: usize) -> Self {
+        // Two shifts, because one might be by the whole width.
+        let rest = u64::MAX << (4 * kept) << (4 * kept);
+        Self(self.0 & !rest | u64::from_le_bytes([C::EMPTY; WIDTH]) & rest)
+    }
+
+    #[inline(always)]
     pub fn matching(self, byte: u8) -> BitMask {
         BitMask((vector::equal(vector::from_word(self.0), byte) & 0xff).into())
     }
@@ -111,8 +124,14 @@ impl BitMask {
     }
 
     #[inline(always)]
-    pub fn has(self, slot: usize) -> bool {
-        self.0 >> slot & 1 != 0
+    pub fn without(self, slot: usize) -> Self {
+        Self(self.0 & !(1 << slot))
+    }
+
+    /// Whether no slot is missing below the highest.
+    #[inline(always)]
+    pub fn is_prefix(self) -> bool {
+        self.0 & self.0.wrapping_add(1) == 0
     }
 
     #[inline(always)]
@@ -161,8 +180,10 @@ mod vector {
 
     #[inline(always)]
     pub fn equal(bytes: Bytes, byte: u8) -> u16 {
+        // SSE2 spreads a byte in three shuffles, and a word in one.
+        let four = u32::from(byte) * 0x0101_0101;
         // SAFETY: SSE2 is part of every x86-64 processor.
-        unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8))) as u16 }
+        unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi32(four as i32))) as u16 }
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@
 use std::alloc::{self, Layout};
 use std::marker::PhantomData;
 use std::mem::{self, ManuallyDrop, MaybeUninit};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 use super::control::{CtrlPair, is_full};
@@ -18,6 +19,15 @@ use super::{BitMask, Control, Ctrl, Tag, WIDTH, each_despite_panic};
 
 /// Groups whose full slots fit in one [`BitMask`].
 pub const BLOCK: usize = 8;
+
+#[inline(always)]
+fn prefetch(_address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of every x86-64 processor, and a prefetch may name any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+    }
+}
 
 /// Groups of slots. A slot's index is `group * WIDTH + offset`; an index out of range panics.
 pub struct Groups<T, C: Control> {
@@ -39,7 +49,7 @@ impl<T, C: Control> Groups<T, C> {
     }
 
     /// `len` empty groups.
-    #[inline]
+    #[inline(always)]
     pub fn new(len: usize) -> Self {
         let mut groups = Self::none();
         groups.extend(len);
@@ -53,7 +63,7 @@ impl<T, C: Control> Groups<T, C> {
     }
 
     /// Appends `more` empty groups. Slots keep their indices.
-    #[inline]
+    #[inline(always)]
     pub fn extend(&mut self, more: usize) {
         if more == 0 {
             return;
@@ -126,6 +136,14 @@ impl<T, C: Control> Groups<T, C> {
         unsafe { self.ctrl.add(slot).read() }
     }
 
+    /// Asks for the first slots of `group` to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, group: usize) {
+        const LINE: usize = 64;
+        let first = self.slots().wrapping_add(group * WIDTH).cast::<i8>();
+        (0..(WIDTH * size_of::<T>()).div_ceil(LINE).min(3)).for_each(|line| prefetch(first.wrapping_add(line * LINE)));
+    }
+
     /// The first entry of `group` that has `tag` and passes `wanted`, with its slot.
     #[inline(always)]
     pub fn find(&self, group: usize, tag: Tag<C>, wanted: impl FnMut(&T) -> bool) -> Option<(usize, &T)> {
@@ -149,6 +167,11 @@ impl<T, C: Control> Groups<T, C> {
         candidates: BitMask,
         mut wanted: impl FnMut(&T) -> bool,
     ) -> Option<(usize, &T)> {
+        if candidates.any() {
+            // Behind the branch, this costs a run of misses nothing. In a run of hits the branch is
+            // predicted, and the slots are on their way while the control bytes still are.
+            self.prefetch(group);
+        }
         for offset in candidates {
             let slot = group * WIDTH + offset;
             // SAFETY: the caller vouches that the slot is full, and so in range.
@@ -175,6 +198,29 @@ impl<T, C: Control> Groups<T, C> {
         is_full::<C>(self.byte(slot)).then(|| unsafe { &mut *self.slots().add(slot) })
     }
 
+    /// # Safety
+    /// `slot` must be in range, and the caller must keep the invariant.
+    #[inline(always)]
+    unsafe fn set_byte(&mut self, slot: usize, byte: u8) {
+        // SAFETY: the caller vouches for the range.
+        unsafe {
+            if self.len == 1 {
+                // The next operation reads this very word, and would stall on a narrower store.
+                self.set_ctrl(0, self.ctrl(0).with(slot, byte));
+            } else {
+                self.ctrl.add(slot).write(byte);
+            }
+        }
+    }
+
+    /// # Safety
+    /// `group` must be in range, and the caller must keep the invariant.
+    #[inline(always)]
+    unsafe fn set_ctrl(&mut self, group: usize, ctrl: Ctrl) {
+        // SAFETY: the caller vouches for the range.
+        unsafe { self.ctrl.cast::<[u8; WIDTH]>().add(group).write(ctrl.0.to_le_bytes()) }
+    }
+
     /// Fills a free slot. (A full one would leak its entry.)
     #[inline(always)]
     pub fn put(&mut self, slot: usize, tag: Tag<C>, entry: T) -> &mut T {
@@ -182,8 +228,8 @@ impl<T, C: Control> Groups<T, C> {
         debug_assert!(self.get(slot).is_none());
         // SAFETY: in range; the byte and the slot become full together.
         unsafe {
-            self.ctrl.add(slot).write(tag.byte());
             let place = self.slots().add(slot);
+            self.set_byte(slot, tag.byte());
             place.write(entry);
             &mut *place
         }
@@ -195,8 +241,22 @@ impl<T, C: Control> Groups<T, C> {
         assert!(is_full::<C>(self.byte(slot)) && !is_full::<C>(mark));
         // SAFETY: in range and full; the byte stops being full, so the entry is read only once.
         unsafe {
-            self.ctrl.add(slot).write(mark);
-            self.slots().add(slot).read()
+            let entry = self.slots().add(slot).read();
+            self.set_byte(slot, mark);
+            entry
+        }
+    }
+
+    /// Like `take`, and makes the group's slots from `kept` on as new. (A full one would leak its entry.)
+    #[inline(always)]
+    pub fn take_and_trim(&mut self, slot: usize, mark: u8, kept: usize) -> T {
+        let ctrl = self.ctrl(slot / WIDTH);
+        assert!(is_full::<C>(ctrl.byte(slot % WIDTH)) && !is_full::<C>(mark) && kept <= WIDTH);
+        // SAFETY: as in `take`, and no slot becomes full.
+        unsafe {
+            let entry = self.slots().add(slot).read();
+            self.set_ctrl(slot / WIDTH, ctrl.with(slot % WIDTH, mark).trimmed::<C>(kept));
+            entry
         }
     }
 
@@ -205,7 +265,7 @@ impl<T, C: Control> Groups<T, C> {
     pub fn set_marks(&mut self, group: usize, ctrl: Ctrl) {
         assert!(self.ctrl(group).full::<C>() == ctrl.full::<C>());
         // SAFETY: in range, and the same slots are full as before.
-        unsafe { self.ctrl.cast::<[u8; WIDTH]>().add(group).write(ctrl.0.to_le_bytes()) }
+        unsafe { self.set_ctrl(group, ctrl) }
     }
 
     /// The entries of one group with their slots.
@@ -271,7 +331,8 @@ impl<T, C: Control> Groups<T, C> {
     }
 
     /// Drops the entries of `groups` and makes them as new, even if a drop panics.
-    pub fn clear(&mut self, groups: std::ops::Range<usize>) {
+    #[inline]
+    pub fn clear(&mut self, groups: Range<usize>) {
         assert!(groups.start <= groups.end && groups.end <= self.len);
         if mem::needs_drop::<T>() {
             each_despite_panic(groups, |group| {
@@ -282,6 +343,9 @@ impl<T, C: Control> Groups<T, C> {
                     each_despite_panic(full, |offset| self.slots().add(group * WIDTH + offset).drop_in_place());
                 }
             });
+        } else if groups.len() == 1 {
+            // SAFETY: as below. A known length needs no call of `memset`.
+            unsafe { self.ctrl.add(groups.start * WIDTH).write_bytes(C::EMPTY, WIDTH) }
         } else {
             // SAFETY: in range, and forgetting entries that need no drop is harmless.
             unsafe { self.ctrl.add(groups.start * WIDTH).write_bytes(C::EMPTY, groups.len() * WIDTH) }
@@ -289,27 +353,70 @@ impl<T, C: Control> Groups<T, C> {
     }
 
     /// A copy with the same control bytes and `copy` of each entry.
-    #[inline]
-    pub fn copied(&self, mut copy: impl FnMut(&T) -> T) -> Self {
-        let mut twin = Self::new(self.len);
-        if mem::needs_drop::<T>() || size_of::<T>() > 64 {
-            self.for_each(|slot, entry| _ = twin.put(slot, Tag::new(self.byte(slot)), copy(entry)));
+    #[inline(always)]
+    pub fn copied(&self, copy: impl FnMut(&T) -> T) -> Self {
+        // For a small map's one group, a constant length spares the calls of `memset` and `memcpy`.
+        if self.len == 1 { self.first_copied(1, copy) } else { self.first_copied(self.len, copy) }
+    }
+
+    #[inline(always)]
+    fn first_copied(&self, len: usize, mut copy: impl FnMut(&T) -> T) -> Self {
+        assert!(len == self.len);
+        let mut twin = Self::new(len);
+        // SAFETY: the arrays are equally long, and each slot that is full in `self` is filled in `twin`.
+        unsafe {
+            if Self::COPIES_BLINDLY {
+                twin.copy_slots(0, self, 0..len * WIDTH, copy);
+            } else {
+                self.for_each(|slot, entry| _ = twin.put(slot, Tag::new(self.byte(slot)), copy(entry)));
+            }
+            twin.ctrl.copy_from_nonoverlapping(self.ctrl, len * WIDTH);
+        }
+        twin
+    }
+
+    /// Fills the unused `group` with `copy` of each entry of group `from` in `source`, slot for slot.
+    /// The full slots of that group must come first.
+    #[inline(always)]
+    pub fn copy_group(&mut self, group: usize, source: &Self, from: usize, mut copy: impl FnMut(&T) -> T) {
+        let ctrl = source.ctrl(from);
+        assert!(group < self.len);
+        if Self::COPIES_BLINDLY {
+            // SAFETY: both groups are in range, and only slots that were filled are marked full.
+            unsafe {
+                self.copy_slots(group * WIDTH, source, from * WIDTH..(from + 1) * WIDTH, copy);
+                self.set_ctrl(group, ctrl.trimmed::<C>(ctrl.full::<C>().end()));
+            }
         } else {
-            let (from, to) = (self.slots().cast::<MaybeUninit<T>>(), twin.slots().cast::<MaybeUninit<T>>());
-            for slot in 0..self.len * WIDTH {
-                // Free slots are copied too: if `copy` is bitwise, the arms merge and the loop is a `memcpy`.
-                // SAFETY: in range of both arrays, and only a full slot is read as a `T`.
-                unsafe {
-                    let source = &*from.add(slot);
-                    let full = is_full::<C>(self.ctrl.add(slot).read());
-                    let entry = if full { MaybeUninit::new(copy(source.assume_init_ref())) } else { ptr::read(source) };
-                    to.add(slot).write(entry);
-                }
+            for (slot, entry) in source.group(from) {
+                self.put(group * WIDTH + slot % WIDTH, Tag::new(ctrl.byte(slot % WIDTH)), copy(entry));
             }
         }
-        // SAFETY: the arrays are equally long, and each slot that is full in `self` was filled in `twin`.
-        unsafe { twin.ctrl.copy_from_nonoverlapping(self.ctrl, self.len * WIDTH) };
-        twin
+    }
+
+    /// Whether entries are small, and lose nothing if a panic comes before they are marked full.
+    const COPIES_BLINDLY: bool = !mem::needs_drop::<T>() && size_of::<T>() <= 64;
+
+    /// Writes `copy` of each entry in `slots` of `source` to the slots from `first` on, and marks none.
+    ///
+    /// # Safety
+    /// Both ranges must be in their arrays, and the caller must then set the control bytes to match.
+    #[inline(always)]
+    unsafe fn copy_slots(&mut self, first: usize, source: &Self, slots: Range<usize>, mut copy: impl FnMut(&T) -> T) {
+        let (from, to) = (source.slots().cast::<MaybeUninit<T>>(), self.slots().cast::<MaybeUninit<T>>());
+        for (index, slot) in (first..).zip(slots) {
+            // Free slots are copied too: if `copy` is bitwise, the arms merge and the loop has no branch.
+            // SAFETY: the caller vouches for the ranges, and only a full slot is read as a `T`.
+            unsafe {
+                let entry = &*from.add(slot);
+                let full = is_full::<C>(source.ctrl.add(slot).read());
+                to.add(index).write(if full {
+                    MaybeUninit::new(copy(entry.assume_init_ref()))
+                } else {
+                    ptr::read(entry)
+                });
+            }
+        }
     }
 
     /// A second handle on the same memory.
@@ -332,6 +439,7 @@ impl<T, C: Control> Drop for Groups<T, C> {
     fn drop(&mut self) {
         struct Free(*mut u8, Layout);
         impl Drop for Free {
+            #[inline]
             fn drop(&mut self) {
                 // SAFETY: the pointer and layout are those of the allocation, which is not used again.
                 unsafe { alloc::dealloc(self.0, self.1) }

@@ -8,7 +8,7 @@ use crate::map::Bug;
 use crate::map::policy::{Hashes, Policy};
 use crate::map::storage::WIDTH;
 use crate::map::table::Table;
-use crate::map::watch::{Anchor, Copier, Pin, Watch};
+use crate::map::watch::{Copier, Pin, Watch};
 
 /// The order of the slots: all of Go's `Iter` that does not depend on what they hold.
 pub struct Walk {
@@ -124,10 +124,12 @@ pub struct Iter {
 
 impl Iter {
     pub(super) fn start<K, V>(map: &mut SwissTable<K, V>, copier: Copier<K, V>, policy: &impl Policy) -> Self {
+        let (walk, small) = (Walk::new(map, policy), map.is_small());
+        let watch = Watch::enter(&mut map.watch, copier);
         Self {
-            map: Watch::enter(&mut map.watch, copier),
-            walk: Walk::new(map, policy),
-            table: map.is_small().then(|| map.small_anchor.pin()),
+            map: watch.map.pin(),
+            walk,
+            table: small.then(|| watch.current.pin()),
             clear_seq: map.clear_seq,
             emptied: map.emptied,
         }
@@ -144,10 +146,11 @@ impl Iter {
             return None;
         }
         self.walk.follow_directory(map);
+        let anchor = |part| if map.is_small() { &watch.current } else { &map.directory.meta(part).anchor };
         let split = |(key, value): &'m (K, V)| (key, value);
         loop {
             if let (Some(table), Some(pin)) = (self.walk.table, &self.table) {
-                let found = if anchor(map, table.part).holds(pin) {
+                let found = if anchor(table.part).holds(pin) {
                     let groups = map.part(table.part)?;
                     self.walk.scan(table, |slot| groups.get(slot).is_some(), |slot| groups.get(slot).map(split))
                 } else {
@@ -165,12 +168,7 @@ impl Iter {
                     return found;
                 }
             }
-            self.table = Some(anchor(map, self.walk.enter_next_table(map)?.part).pin());
+            self.table = Some(anchor(self.walk.enter_next_table(map)?.part).pin());
         }
     }
-}
-
-#[inline]
-fn anchor<K, V>(map: &SwissTable<K, V>, part: usize) -> &Anchor {
-    if map.is_small() { &map.small_anchor } else { &map.directory.meta(part).anchor }
 }

@@ -2,13 +2,11 @@
 //!
 //! A table keeps its entries until all are hashed and cloned for cursors, so a panic leaves the map as it was.
 
-use std::mem;
-
 use super::probe::{DELETED, EMPTY, Sequence, h2};
 use super::{Counts, MAX_CAPACITY, Retired, Swiss, SwissTable, max_load};
 use crate::map::policy::{Hashes, Hazard};
 use crate::map::storage::{Ctrl, Directory, Groups, WIDTH};
-use crate::map::watch::{Anchor, Ghosts, is_nan};
+use crate::map::watch::{Anchor, Ghosts, Watch, is_nan};
 
 const MAX_GROUPS: usize = MAX_CAPACITY / WIDTH;
 
@@ -58,7 +56,7 @@ impl<K: PartialEq, V> SwissTable<K, V> {
 
     #[inline(never)]
     pub(super) fn grow_to_table(&mut self, policy: &impl Hashes<K>) {
-        let ghosts = self.ghosts(&self.small, &self.small_anchor);
+        let ghosts = self.watch.as_ref().and_then(|watch| self.ghosts(&self.small, &watch.current));
         let (seed, mut taken) = (self.seed, [0; 2]);
         let [groups] = self.small.scatter(taken.len(), |(key, _)| {
             let hash = policy.hash(key, seed);
@@ -66,7 +64,7 @@ impl<K: PartialEq, V> SwissTable<K, V> {
         });
         self.small = Groups::none();
         self.directory = Directory::new(std::iter::once((groups, Counts::new(2 * WIDTH, self.used, 0))));
-        let anchor = mem::take(&mut self.small_anchor);
+        let anchor = Watch::outgrow(&mut self.watch);
         self.retire(ghosts, anchor);
     }
 

@@ -46,7 +46,6 @@ pub struct SwissTable<K, V> {
     used: usize,
     seed: u64,
     small: Groups<(K, V), Swiss>,
-    small_anchor: Anchor,
     directory: Directory<(K, V), Swiss>,
     global_depth: u8,
     tombstone_possible: bool,
@@ -103,7 +102,6 @@ impl<K, V> SwissTable<K, V> {
             used: 0,
             seed,
             small: Groups::none(),
-            small_anchor: Anchor::new(),
             directory: Directory::none(),
             global_depth: 0,
             tombstone_possible: false,
@@ -134,18 +132,31 @@ impl<K, V> SwissTable<K, V> {
         Some((Position { part, slot }, entry))
     }
 
+    #[inline]
     fn note_emptied(&mut self, policy: &impl Policy) {
         self.emptied += 1;
         self.seed = policy.seed();
     }
 
+    fn clear_tables(&mut self) {
+        each_despite_panic(0..self.directory.table_count(), |table| {
+            let mut table = self.directory.table_mut(table);
+            table.meta.used = 0;
+            table.meta.growth_left = max_load(table.groups().len() * WIDTH);
+            table.clear();
+        });
+    }
+
     /// A copy of every table, tombstones included.
+    #[inline]
     fn copied(&self, mut copy: impl FnMut(&(K, V)) -> (K, V)) -> Self {
-        let small = self.small.copied(&mut copy);
+        if self.is_small() {
+            return Self { small: self.small.copied(copy), directory: Directory::none(), watch: None, ..*self };
+        }
         let directory = self
             .directory
             .copied(|groups, counts| (groups.copied(&mut copy), Counts { anchor: Anchor::new(), ..*counts }));
-        Self { small, directory, small_anchor: Anchor::new(), watch: None, ..*self }
+        Self { small: Groups::none(), directory, watch: None, ..*self }
     }
 }
 
@@ -242,6 +253,7 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
         }
         loop {
             let (part, groups) = self.table_for(hash).expect("not small");
+            groups.prefetch(probe::Sequence::new(hash, groups.len()).group);
             if let Some((slot, _)) = probe::find(groups, hash, |entry| *key == entry.0) {
                 return Probe::Found(Position { part, slot });
             }
@@ -304,6 +316,7 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
         entry
     }
 
+    #[inline]
     fn clear(&mut self, policy: &impl Policy) {
         if self.used == 0 && !self.tombstone_possible {
             return;
@@ -312,16 +325,15 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
         self.tombstone_possible = false;
         self.clear_seq += 1;
         self.note_emptied(policy);
-        self.small.clear(0..self.small.len());
-        each_despite_panic(0..self.directory.table_count(), |table| {
-            let mut table = self.directory.table_mut(table);
-            table.meta.used = 0;
-            table.meta.growth_left = max_load(table.groups().len() * WIDTH);
-            table.clear();
-        });
+        if self.is_small() {
+            self.small.clear(0..self.small.len());
+        } else {
+            self.clear_tables();
+        }
         self.watch.iter_mut().for_each(|watch| watch.release());
     }
 
+    #[inline]
     fn cloned(&self, policy: &impl Hashes<K>, mut copy: impl FnMut(&(K, V), bool) -> (K, V)) -> Self
     where
         K: PartialEq,
