@@ -249,7 +249,7 @@ impl<K, V> Table<K, V, Classic> for Hmap<K, V> {
     #[inline(always)]
     fn fill(&mut self, at: Position, tag: Tag<Classic>, entry: (K, V)) -> &mut (K, V) {
         self.count += 1;
-        self.buckets.groups.put(at.slot, tag, entry)
+        self.buckets.groups.put_wide(at.slot, tag, entry)
     }
 
     #[inline(always)]

@@ -10,7 +10,8 @@ use std::arch::asm;
 use std::arch::x86_64::{__m128i, _mm_cvtsi128_si64, _mm_set_epi32, _mm_set_epi64x, _mm_xor_si128};
 use std::array;
 
-use super::portable::{read_few, read64};
+use super::Schedule;
+use super::portable::read_few;
 
 /// Where four reads of four bytes begin that together cover 4 to 16 bytes.
 #[inline(always)]
@@ -49,7 +50,9 @@ impl Block {
 
     #[inline(always)]
     fn read(data: &[u8], at: usize) -> Self {
-        Self::new(read64(data, at), read64(data, at + 8))
+        let bytes: [u8; 16] = data[at..at + 16].try_into().expect("16 bytes");
+        // SAFETY: both types are 16 bytes that may have any value.
+        Self(unsafe { std::mem::transmute::<[u8; 16], __m128i>(bytes) })
     }
 
     /// Four to 16 bytes padded with zeros, with no read past their end and no branch on their length.
@@ -68,8 +71,8 @@ impl Block {
     }
 
     #[inline(always)]
-    fn key(schedule: &[u64; 16], index: usize) -> Self {
-        Self::new(schedule[2 * index], schedule[2 * index + 1])
+    fn key(schedule: &Schedule, index: usize) -> Self {
+        Self::new(schedule.0[2 * index], schedule.0[2 * index + 1])
     }
 
     #[inline(always)]
@@ -95,20 +98,34 @@ impl Block {
     }
 
     #[inline(always)]
-    unsafe fn scramble(self, rounds: usize) -> Self {
-        // SAFETY: the caller vouches for AES.
-        (0..rounds).fold(self, |block, _| unsafe { block.round(block) })
+    unsafe fn scramble(mut self, rounds: usize) -> Self {
+        for _ in 0..rounds {
+            // SAFETY: as in `round`.
+            unsafe { asm!("aesenc {0}, {0}", inout(xmm_reg) self.0, options(nomem, nostack, preserves_flags)) };
+        }
+        self
     }
 }
 
 #[inline(always)]
-pub unsafe fn word(schedule: &[u64; 16], word: u64, seed: u64) -> u64 {
-    // SAFETY: the caller vouches for AES.
-    (0..3).fold(Block::new(seed, word), |block, index| unsafe { block.round(Block::key(schedule, index)) }).low()
+pub(super) unsafe fn word(schedule: &Schedule, word: u64, seed: u64) -> u64 {
+    let mut block = Block::new(seed, word);
+    // SAFETY: the caller vouches for AES, and the instructions read the start of an aligned schedule.
+    unsafe {
+        asm!(
+            "aesenc {block}, [{keys}]",
+            "aesenc {block}, [{keys} + 16]",
+            "aesenc {block}, [{keys} + 32]",
+            block = inout(xmm_reg) block.0,
+            keys = in(reg) schedule,
+            options(readonly, nostack, preserves_flags),
+        );
+    }
+    block.low()
 }
 
 #[inline(always)]
-pub unsafe fn bytes(schedule: &[u64; 16], data: &[u8], seed: u64) -> u64 {
+pub(super) unsafe fn bytes(schedule: &Schedule, data: &[u8], seed: u64) -> u64 {
     if (4..=16).contains(&data.len()) {
         // SAFETY: the caller vouches for the instructions.
         unsafe { finish(start::<1>(schedule, with_length(seed, data), |_| Block::padded(data))) }
@@ -125,7 +142,7 @@ fn with_length(seed: u64, data: &[u8]) -> Block {
 
 /// Kept out of line, so that `str`'s `Hash` stays small enough to be inlined.
 #[inline(never)]
-unsafe fn other_lengths(schedule: &[u64; 16], data: &[u8], seed: u64) -> u64 {
+unsafe fn other_lengths(schedule: &Schedule, data: &[u8], seed: u64) -> u64 {
     let seed = with_length(seed, data);
     // SAFETY: the caller vouches for AES.
     unsafe {
@@ -148,18 +165,14 @@ unsafe fn other_lengths(schedule: &[u64; 16], data: &[u8], seed: u64) -> u64 {
 
 /// Gives each lane its own scrambled seed and its first block of data.
 #[inline(always)]
-unsafe fn start<const LANES: usize>(
-    schedule: &[u64; 16],
-    seed: Block,
-    data: impl Fn(usize) -> Block,
-) -> [Block; LANES] {
+unsafe fn start<const LANES: usize>(schedule: &Schedule, seed: Block, data: impl Fn(usize) -> Block) -> [Block; LANES] {
     // SAFETY: the caller vouches for AES.
     array::from_fn(|lane| unsafe { seed.xor(Block::key(schedule, lane)).scramble(1) }.xor(data(lane)))
 }
 
 /// Half of the lanes read from the front and half from the back, overlapping in the middle.
 #[inline(always)]
-unsafe fn from_both_ends<const LANES: usize>(schedule: &[u64; 16], seed: Block, data: &[u8]) -> [Block; LANES] {
+unsafe fn from_both_ends<const LANES: usize>(schedule: &Schedule, seed: Block, data: &[u8]) -> [Block; LANES] {
     let at = |lane: usize| if lane < LANES / 2 { 16 * lane } else { data.len() - 16 * (LANES - lane) };
     // SAFETY: the caller vouches for AES.
     unsafe { start(schedule, seed, |lane| Block::read(data, at(lane))) }

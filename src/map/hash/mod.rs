@@ -9,12 +9,17 @@ pub use hasher::{GoHasher, GoState};
 pub use portable::Portable;
 pub(crate) use portable::fold;
 
+/// Go's `aeskeysched`, aligned for the instructions that read it.
+#[derive(Clone)]
+#[repr(align(16))]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+struct Schedule([u64; 16]);
+
 /// A process's hash keys, and which function uses them.
 #[derive(Clone)]
-#[repr(C, align(16))]
+#[repr(C)]
 pub struct HashKeys {
-    /// Go's `aeskeysched`.
-    schedule: [u64; 16],
+    schedule: Schedule,
     /// Go's `hashkey`.
     words: [u64; 4],
     /// True only if the processor has the AES instructions.
@@ -45,7 +50,7 @@ impl HashKeys {
     /// Takes the 16 words of the AES schedule and then the 4 portable words from `next`.
     pub fn new(prefer_aes: bool, portable: Portable, mut next: impl FnMut() -> u64) -> Self {
         Self {
-            schedule: std::array::from_fn(|_| next()),
+            schedule: Schedule(std::array::from_fn(|_| next())),
             words: std::array::from_fn(|_| next() | 1),
             aes: prefer_aes && aes_available(),
             portable,

@@ -99,6 +99,11 @@ impl<T, C: Control> Groups<T, C> {
     }
 
     #[inline(always)]
+    fn first_slot(&self, group: usize) -> *mut T {
+        self.ctrl.as_ptr().cast::<[T; WIDTH]>().wrapping_add(group.wrapping_sub(self.len)).cast()
+    }
+
+    #[inline(always)]
     pub fn ctrl(&self, group: usize) -> Ctrl {
         assert!(group < self.len);
         // SAFETY: in range, and every control byte is initialised.
@@ -140,8 +145,14 @@ impl<T, C: Control> Groups<T, C> {
     #[inline(always)]
     pub fn prefetch(&self, group: usize) {
         const LINE: usize = 64;
-        let first = self.slots().wrapping_add(group * WIDTH).cast::<i8>();
+        let first = self.first_slot(group).cast::<i8>();
         (0..(WIDTH * size_of::<T>()).div_ceil(LINE).min(3)).for_each(|line| prefetch(first.wrapping_add(line * LINE)));
+    }
+
+    /// Asks for the control bytes of `group` to be brought into the cache.
+    #[inline(always)]
+    pub(super) fn prefetch_ctrl(&self, group: usize) {
+        prefetch(self.ctrl.as_ptr().wrapping_add(group * WIDTH).cast());
     }
 
     /// The first entry of `group` that has `tag` and passes `wanted`, with its slot.
@@ -164,26 +175,25 @@ impl<T, C: Control> Groups<T, C> {
     unsafe fn find_among(
         &self,
         group: usize,
-        candidates: BitMask,
+        mut candidates: BitMask,
         mut wanted: impl FnMut(&T) -> bool,
     ) -> Option<(usize, &T)> {
-        if candidates.any() {
-            // Behind the branch, this costs a run of misses nothing. In a run of hits the branch is
-            // predicted, and the slots are on their way while the control bytes still are.
-            self.prefetch(group);
-        }
-        for offset in candidates {
+        let mut offset = candidates.next()?;
+        // Behind that branch, this costs a run of misses nothing. In a run of hits the branch is
+        // predicted, and the slots are on their way while the control bytes still are.
+        self.prefetch(group);
+        loop {
             let slot = group * WIDTH + offset;
             // SAFETY: the caller vouches that the slot is full, and so in range.
             let entry = unsafe {
                 std::hint::assert_unchecked(slot / WIDTH < self.len);
-                &*self.slots().add(slot)
+                &*self.first_slot(group).add(offset)
             };
             if wanted(entry) {
                 return Some((slot, entry));
             }
+            offset = candidates.next()?;
         }
-        None
     }
 
     #[inline(always)]
@@ -196,21 +206,6 @@ impl<T, C: Control> Groups<T, C> {
     pub fn get_mut(&mut self, slot: usize) -> Option<&mut T> {
         // SAFETY: `byte` checked the range, the slot is full, and `self` is borrowed uniquely.
         is_full::<C>(self.byte(slot)).then(|| unsafe { &mut *self.slots().add(slot) })
-    }
-
-    /// # Safety
-    /// `slot` must be in range, and the caller must keep the invariant.
-    #[inline(always)]
-    unsafe fn set_byte(&mut self, slot: usize, byte: u8) {
-        // SAFETY: the caller vouches for the range.
-        unsafe {
-            if self.len == 1 {
-                // The next operation reads this very word, and would stall on a narrower store.
-                self.set_ctrl(0, self.ctrl(0).with(slot, byte));
-            } else {
-                self.ctrl.add(slot).write(byte);
-            }
-        }
     }
 
     /// # Safety
@@ -229,7 +224,22 @@ impl<T, C: Control> Groups<T, C> {
         // SAFETY: in range; the byte and the slot become full together.
         unsafe {
             let place = self.slots().add(slot);
-            self.set_byte(slot, tag.byte());
+            self.ctrl.add(slot).write(tag.byte());
+            place.write(entry);
+            &mut *place
+        }
+    }
+
+    /// Like `put`, for a group that is likely to be read again at once. Such a read would stall on a
+    /// store of one byte, so this stores all eight.
+    #[inline(always)]
+    pub fn put_wide(&mut self, slot: usize, tag: Tag<C>, entry: T) -> &mut T {
+        let ctrl = self.ctrl(slot / WIDTH);
+        debug_assert!(self.get(slot).is_none());
+        // SAFETY: `ctrl` checked the range; the byte and the slot become full together.
+        unsafe {
+            let place = self.slots().add(slot);
+            self.set_ctrl(slot / WIDTH, ctrl.with(slot % WIDTH, tag.byte()));
             place.write(entry);
             &mut *place
         }
@@ -242,12 +252,13 @@ impl<T, C: Control> Groups<T, C> {
         // SAFETY: in range and full; the byte stops being full, so the entry is read only once.
         unsafe {
             let entry = self.slots().add(slot).read();
-            self.set_byte(slot, mark);
+            self.ctrl.add(slot).write(mark);
             entry
         }
     }
 
-    /// Like `take`, and makes the group's slots from `kept` on as new. (A full one would leak its entry.)
+    /// Like `take` with a wide store, which also makes the group's slots from `kept` on as new.
+    /// (A full one would leak its entry.)
     #[inline(always)]
     pub fn take_and_trim(&mut self, slot: usize, mark: u8, kept: usize) -> T {
         let ctrl = self.ctrl(slot / WIDTH);
@@ -276,6 +287,11 @@ impl<T, C: Control> Groups<T, C> {
             // SAFETY: `ctrl` checked the range, and the slot is full.
             (slot, unsafe { &*self.slots().add(slot) })
         })
+    }
+
+    /// The number of full slots.
+    pub fn count(&self) -> usize {
+        (0..self.len).step_by(BLOCK).map(|first| self.block(first).0.count_ones() as usize).sum()
     }
 
     /// Visits every entry with its slot, in slot order.

@@ -106,6 +106,8 @@ impl<T, C: Control> Entries<'_, T, C> {
             if self.next_group < groups.len() {
                 self.full = groups.block(self.next_group);
                 self.block = groups.slots().wrapping_add(self.next_group * WIDTH);
+                // The processor foresees the next slots, but not where the next table is.
+                self.parts.tables.iter().take(1).for_each(|next| next.groups.prefetch_ctrl(self.next_group));
                 self.next_group += BLOCK;
             } else {
                 self.parts.advance();

@@ -120,7 +120,7 @@ impl<K: PartialEq, V> SwissTable<K, V> {
     fn grow(&mut self, table: usize, capacity: usize, policy: &impl Hashes<K>) {
         let (counts, seed) = (self.directory.meta(table), self.seed);
         let ghosts = self.ghosts(self.directory.groups(table), &counts.anchor);
-        let counts = Counts::new(capacity, counts.used, counts.local_depth);
+        let counts = Counts::new(capacity, self.directory.groups(table).count(), counts.local_depth);
         let [groups] = with_zeros(capacity / WIDTH, |taken| {
             self.directory.table_mut(table).scatter(taken.len(), |(key, _)| {
                 let hash = policy.hash(key, seed);
@@ -150,9 +150,9 @@ impl<K: PartialEq, V> SwissTable<K, V> {
 
     /// Empties the tombstones that no probe passes, if that frees a tenth of the table.
     fn prune(&mut self, table: usize, policy: &impl Hashes<K>) {
-        let (groups, counts) = (self.directory.groups(table), self.directory.meta(table));
+        let groups = self.directory.groups(table);
         let capacity = groups.len() * WIDTH;
-        if (max_load(capacity) - counts.used) * 10 < capacity {
+        if (max_load(capacity) - groups.count()) * 10 < capacity {
             return;
         }
         let mut passed = vec![false; groups.len()];

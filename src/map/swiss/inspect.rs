@@ -58,7 +58,7 @@ pub fn dump<K, V>(map: &SwissTable<K, V>, sink: &mut impl Sink<K, V>) {
         (0..groups.len()).for_each(|group| sink.group(GROUP, groups, group));
         let (counts, span) = (map.directory.meta(table), map.directory.span(table));
         sink.part(&[
-            counts.used,
+            groups.count(),
             groups.len() * WIDTH,
             counts.growth_left,
             counts.local_depth.into(),

@@ -21,6 +21,7 @@ pub(crate) mod inspect;
 mod probe;
 
 use std::borrow::Borrow;
+use std::hint::select_unpredictable;
 
 use probe::{DELETED, EMPTY, h2};
 
@@ -55,9 +56,8 @@ pub struct SwissTable<K, V> {
     watch: Option<Box<Watch<K, V, Retired<K, V>>>>,
 }
 
-/// Go's `table`, without its groups.
+/// Go's `table`, without its groups and without `used`, which is counted when it is needed.
 pub struct Counts {
-    used: usize,
     /// Empty slots that may still be filled before the table must grow.
     growth_left: usize,
     local_depth: u8,
@@ -66,7 +66,7 @@ pub struct Counts {
 
 impl Counts {
     fn new(capacity: usize, used: usize, local_depth: u8) -> Self {
-        Self { used, growth_left: max_load(capacity) - used, local_depth, anchor: Anchor::new() }
+        Self { growth_left: max_load(capacity) - used, local_depth, anchor: Anchor::new() }
     }
 }
 
@@ -119,8 +119,8 @@ impl<K, V> SwissTable<K, V> {
     /// The table for `hash`, unless the map is small.
     #[inline(always)]
     fn table_for(&self, hash: u64) -> Option<(usize, &Groups<(K, V), Swiss>)> {
-        // Two shifts, because at depth 0 one would be by the whole width.
-        self.directory.lookup((hash >> 1 >> (63 - self.global_depth)) as usize)
+        // The length is a power of two, so the high half of this product is the top bits of the hash.
+        self.directory.lookup(((u128::from(hash) * self.directory.len() as u128) >> 64) as usize)
     }
 
     #[inline(always)]
@@ -141,7 +141,6 @@ impl<K, V> SwissTable<K, V> {
     fn clear_tables(&mut self) {
         each_despite_panic(0..self.directory.table_count(), |table| {
             let mut table = self.directory.table_mut(table);
-            table.meta.used = 0;
             table.meta.growth_left = max_load(table.groups().len() * WIDTH);
             table.clear();
         });
@@ -269,10 +268,9 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
     fn fill(&mut self, at: Position, tag: Tag<Swiss>, entry: (K, V)) -> &mut (K, V) {
         self.used += 1;
         if self.is_small() {
-            return self.small.put(at.slot, tag, entry);
+            return self.small.put_wide(at.slot, tag, entry);
         }
         let table = self.directory.table_mut(at.part);
-        table.meta.used += 1;
         table.meta.growth_left -= usize::from(table.groups().byte(at.slot) == EMPTY);
         table.put(at.slot, tag, entry)
     }
@@ -299,15 +297,14 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
     #[inline(always)]
     fn erase(&mut self, at: Position, policy: &impl Policy) -> (K, V) {
         let entry = if self.is_small() {
-            self.small.take(at.slot, EMPTY)
+            self.small.take_and_trim(at.slot, EMPTY, WIDTH)
         } else {
             let mut table = self.directory.table_mut(at.part);
             // Probes pass through a group with no empty slot, and must go on doing so.
             let ends_probes = table.groups().ctrl(at.slot / WIDTH).matching(EMPTY).any();
-            table.meta.used -= 1;
             table.meta.growth_left += usize::from(ends_probes);
-            self.tombstone_possible |= !ends_probes && policy.behaviour().tracks_tombstones;
-            table.take(at.slot, if ends_probes { EMPTY } else { DELETED })
+            self.tombstone_possible |= !ends_probes & policy.behaviour().tracks_tombstones;
+            table.take(at.slot, select_unpredictable(ends_probes, EMPTY, DELETED))
         };
         self.used -= 1;
         if self.used == 0 {

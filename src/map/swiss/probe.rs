@@ -47,7 +47,7 @@ impl Sequence {
 /// The first two groups of a sequence are neighbours unless it wraps, so one comparison covers both.
 #[inline(always)]
 pub fn find<T>(groups: &Groups<T, Swiss>, hash: u64, mut wanted: impl FnMut(&T) -> bool) -> Option<(usize, &T)> {
-    let mut sequence = Sequence::new(hash, groups.len());
+    let sequence = Sequence::new(hash, groups.len());
     let pair = groups.pair(sequence.group);
     if let Some(found) = groups.find_in_pair(sequence.group, h2(hash), &mut wanted) {
         return Some(found);
@@ -55,7 +55,17 @@ pub fn find<T>(groups: &Groups<T, Swiss>, hash: u64, mut wanted: impl FnMut(&T) 
     if pair.matching(EMPTY).any() {
         return None;
     }
-    cold_path();
+    find_beyond_pair(groups, hash, wanted)
+}
+
+#[cold]
+#[inline(never)]
+fn find_beyond_pair<T>(
+    groups: &Groups<T, Swiss>,
+    hash: u64,
+    mut wanted: impl FnMut(&T) -> bool,
+) -> Option<(usize, &T)> {
+    let mut sequence = Sequence::new(hash, groups.len());
     if sequence.group != sequence.mask {
         sequence.advance();
     }
