@@ -158,6 +158,30 @@ macro_rules! family_tests {
             }
 
             #[test]
+            fn a_map_in_one_large_allocation_grows_clones_and_drops_every_value() {
+                let token = Rc::new(());
+                let mut map = M::with_capacity(20_000);
+                for key in 0..60_000_u64 {
+                    map.insert(key, (Rc::clone(&token), [key; 40]));
+                }
+                let clone = map.clone();
+                map.retain(|key, _| key % 2 == 0);
+                assert_eq!(Rc::strong_count(&token), 1 + 90_000);
+                drop(map);
+                assert!((0..60_000).all(|key| clone[&key].1 == [key; 40]));
+                drop(clone);
+                assert_eq!(Rc::strong_count(&token), 1);
+
+                // Colliding keys make one of the tables outgrow its place.
+                let mut map =
+                    Map::<_, _, BuildHasherDefault<Shifted<0>>, F>::with_capacity_and_hasher(20_000, <_>::default());
+                (0..3000_u64).for_each(|key| _ = map.insert(key, (Rc::clone(&token), [key; 40])));
+                assert!(map.clone() == map);
+                drop(map);
+                assert_eq!(Rc::strong_count(&token), 1);
+            }
+
+            #[test]
             fn extends_from_references_and_defaults_values() {
                 let mut map = M::from([(1, 1)]);
                 map.extend(&M::from([(1, 10), (2, 20)]));

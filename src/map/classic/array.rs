@@ -95,6 +95,11 @@ impl<K, V> Array<K, V> {
         Self { groups, heads, links: Vec::new(), spare: heads..len, next_later: len }
     }
 
+    /// The overflow buckets in use that did not come with the array.
+    pub fn later(&self) -> usize {
+        self.next_later - self.spare.end
+    }
+
     #[inline(always)]
     pub fn head(&self, hash: u64) -> usize {
         hash as usize & self.heads.wrapping_sub(1)

@@ -41,6 +41,10 @@ fn pack<K: PartialEq, V>(
 ) {
     clone.allocate_first(policy);
     let heads = clone.buckets.heads;
+    if source.b == clone.b {
+        // Packed chains need at most the source's overflow buckets, and one extension is cheaper than several.
+        clone.buckets.groups.extend(source.buckets.later());
+    }
     for head in 0..heads {
         let mut end = (head, 0);
         for from in (head..source.buckets.heads).step_by(heads) {

@@ -2,7 +2,9 @@
 
 use std::mem::{self, ManuallyDrop};
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::slab::Slab;
 use super::{Control, Ctrl, Groups, Tag};
 
 /// Tables, each with its family's metadata, and entries that each name one table.
@@ -21,9 +23,48 @@ struct Entry<T, C: Control> {
 
 pub(super) struct Table<T, C: Control> {
     pub(super) groups: Groups<T, C>,
+    /// Set if `groups` lie in a slab, and so must not free their memory.
+    slab: Option<Arc<Slab>>,
     meta: C::Meta,
     /// Every entry that names this table lies in this range.
     span: Range<usize>,
+}
+
+impl<T, C: Control> Table<T, C> {
+    /// Makes up to `count` empty tables, each when it is asked for. Those of `usual` groups share a
+    /// slab if they are many.
+    fn maker(count: usize, usual: usize) -> impl FnMut(usize, C::Meta, Range<usize>) -> Self {
+        let slab = Slab::for_pieces(Groups::<T, C>::layout(usual), count).map(Arc::new);
+        let mut pieces = 0..count;
+        move |len, meta, span| match slab.as_ref().filter(|_| len == usual) {
+            Some(slab) => {
+                let piece = slab.piece(pieces.next().expect("no more tables than announced"));
+                // SAFETY: the piece has this layout and is given out once. The table keeps the slab
+                // alive, never extends its groups, and forgets them in `leave_slab`.
+                Self { groups: unsafe { Groups::within(piece, len) }, slab: Some(Arc::clone(slab)), meta, span }
+            }
+            None => Self { groups: Groups::new(len), slab: None, meta, span },
+        }
+    }
+
+    /// If the groups lie in a slab, drops their entries and leaves the table with none.
+    #[inline]
+    fn leave_slab(&mut self) {
+        if let Some(_slab) = self.slab.take() {
+            let mut groups = ManuallyDrop::new(mem::take(&mut self.groups));
+            if mem::needs_drop::<T>() {
+                let len = groups.len();
+                groups.clear(0..len);
+            }
+        }
+    }
+}
+
+impl<T, C: Control> Drop for Table<T, C> {
+    #[inline]
+    fn drop(&mut self) {
+        self.leave_slab();
+    }
 }
 
 impl<T, C: Control> Directory<T, C> {
@@ -31,18 +72,27 @@ impl<T, C: Control> Directory<T, C> {
         Self { entries: Vec::new(), tables: Vec::new() }
     }
 
-    /// One entry for each table.
-    pub fn new(tables: impl Iterator<Item = (Groups<T, C>, C::Meta)>) -> Self {
-        let tables = tables.enumerate().map(|(index, (groups, meta))| Table { groups, meta, span: index..index + 1 });
-        let mut directory = Self { entries: Vec::new(), tables: tables.collect() };
-        directory.entries = (0..directory.tables.len()).map(|table| directory.entry(table)).collect();
+    /// `count` empty tables of `len` groups, with one entry each.
+    pub fn new(count: usize, len: usize, meta: impl Fn() -> C::Meta) -> Self {
+        let mut make = Table::maker(count, len);
+        Self::over((0..count).map(|index| make(len, meta(), index..index + 1)).collect(), 0..count)
+    }
+
+    /// One entry for one table.
+    pub fn single(groups: Groups<T, C>, meta: C::Meta) -> Self {
+        Self::over(vec![Table { groups, slab: None, meta, span: 0..1 }], 0..1)
+    }
+
+    fn over(tables: Vec<Table<T, C>>, names: impl Iterator<Item = usize>) -> Self {
+        let mut directory = Self { entries: Vec::new(), tables };
+        directory.entries = names.map(|table| directory.entry(table)).collect();
         directory
     }
 
     fn entry(&self, table: usize) -> Entry<T, C> {
         assert!(self.tables[table].groups.len() != 0);
         // SAFETY: entries are read only through `&self`, and `replace` and `split` rewrite a
-        // table's whole span before its old groups leave the directory.
+        // table's whole span before anything can read it again.
         Entry { groups: unsafe { self.tables[table].groups.alias() }, table }
     }
 
@@ -93,12 +143,21 @@ impl<T, C: Control> Directory<T, C> {
         TableMut { groups, meta }
     }
 
-    /// Puts a new table in the place of `table`, which is returned.
-    pub fn replace(&mut self, table: usize, groups: Groups<T, C>, meta: C::Meta) -> (Groups<T, C>, C::Meta) {
-        assert!(groups.len() != 0);
+    /// Puts a new table in the place of `table`, which has no entries left. Returns the old metadata.
+    pub fn replace(&mut self, table: usize, groups: Groups<T, C>, meta: C::Meta) -> C::Meta {
         let place = &mut self.tables[table];
-        let old = (mem::replace(&mut place.groups, groups), mem::replace(&mut place.meta, meta));
-        self.point_at(table);
+        assert!(groups.len() != 0);
+        let old = mem::replace(&mut place.meta, meta);
+        if place.slab.is_some() && place.groups.len() == groups.len() {
+            // A slab is freed only as a whole, so its pieces stay in use.
+            place.groups.absorb(groups);
+        } else {
+            // With no entries there is no drop that could panic before the aliases are rewritten.
+            place.groups.forget_entries();
+            place.leave_slab();
+            place.groups = groups;
+            self.point_at(table);
+        }
         old
     }
 
@@ -112,20 +171,22 @@ impl<T, C: Control> Directory<T, C> {
         }
         let Range { start, end } = self.span(table);
         let middle = start.midpoint(end);
-        self.tables.push(Table { groups, meta, span: middle..end });
+        self.tables.push(Table { groups, slab: None, meta, span: middle..end });
         self.point_at(self.tables.len() - 1);
         self.tables[table].span = start..middle;
     }
 
-    /// The same directory over `copy` of each table.
-    pub fn copied(&self, mut copy: impl FnMut(&Groups<T, C>, &C::Meta) -> (Groups<T, C>, C::Meta)) -> Self {
+    /// The same directory, with `copy` of each entry and `meta` of each table's metadata.
+    pub fn copied(&self, mut copy: impl FnMut(&T) -> T, meta: impl Fn(&C::Meta) -> C::Meta) -> Self {
+        let usual = self.tables.last().map_or(0, |table| table.groups.len());
+        let alike = self.tables.iter().filter(|table| table.groups.len() == usual).count();
+        let mut make = Table::maker(alike, usual);
         let tables = self.tables.iter().map(|table| {
-            let (groups, meta) = copy(&table.groups, &table.meta);
-            Table { groups, meta, span: table.span.clone() }
+            let mut twin = make(table.groups.len(), meta(&table.meta), table.span.clone());
+            twin.groups.copy_from(&table.groups, &mut copy);
+            twin
         });
-        let mut directory = Self { entries: Vec::new(), tables: tables.collect() };
-        directory.entries = self.entries.iter().map(|entry| directory.entry(entry.table)).collect();
-        directory
+        Self::over(tables.collect(), self.entries.iter().map(|entry| entry.table))
     }
 }
 

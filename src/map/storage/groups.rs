@@ -10,12 +10,12 @@
 
 use std::alloc::{self, Layout};
 use std::marker::PhantomData;
-use std::mem::{self, ManuallyDrop, MaybeUninit};
+use std::mem::{self, ManuallyDrop};
 use std::ops::Range;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 use super::control::{CtrlPair, is_full};
-use super::{BitMask, Control, Ctrl, Tag, WIDTH, each_despite_panic};
+use super::{BitMask, Control, Ctrl, Tag, WIDTH, each_despite_panic, slab};
 
 /// Groups whose full slots fit in one [`BitMask`].
 pub const BLOCK: usize = 8;
@@ -31,8 +31,8 @@ fn prefetch(_address: *const i8) {
 
 /// Groups of slots. A slot's index is `group * WIDTH + offset`; an index out of range panics.
 pub struct Groups<T, C: Control> {
-    ctrl: NonNull<u8>,
-    len: usize,
+    pub(super) ctrl: NonNull<u8>,
+    pub(super) len: usize,
     owns: PhantomData<(T, C)>,
 }
 
@@ -56,8 +56,23 @@ impl<T, C: Control> Groups<T, C> {
         groups
     }
 
+    /// `len` empty groups in memory that belongs to someone else.
+    ///
+    /// # Safety
+    /// `base` must fit `layout(len)`, outlive the result and serve nothing else. The result must be
+    /// neither extended nor dropped.
+    pub(super) unsafe fn within(base: NonNull<u8>, len: usize) -> Self {
+        // SAFETY: the control bytes and the padding lie inside the layout.
+        unsafe {
+            let ctrl = base.add(len * WIDTH * size_of::<T>());
+            ctrl.write_bytes(C::EMPTY, len * WIDTH);
+            ctrl.add(len * WIDTH).write_bytes(C::PADDING, WIDTH);
+            Self { ctrl, len, owns: PhantomData }
+        }
+    }
+
     #[inline]
-    fn layout(len: usize) -> Layout {
+    pub(super) fn layout(len: usize) -> Layout {
         let size = len.checked_mul(WIDTH * (size_of::<T>() + 1)).and_then(|size| size.checked_add(WIDTH));
         size.and_then(|size| Layout::from_size_align(size, align_of::<T>().max(WIDTH)).ok()).expect("capacity overflow")
     }
@@ -78,6 +93,7 @@ impl<T, C: Control> Groups<T, C> {
                 old => alloc::realloc(self.slots().cast(), Self::layout(old), layout.size()),
             };
             let Some(base) = NonNull::new(base) else { alloc::handle_alloc_error(layout) };
+            slab::advise(base, layout.size());
             let ctrl = base.add(len * WIDTH * size_of::<T>());
             ctrl.copy_from(base.add(self.len * WIDTH * size_of::<T>()), self.len * WIDTH);
             ctrl.add(self.len * WIDTH).write_bytes(C::EMPTY, more * WIDTH);
@@ -211,7 +227,7 @@ impl<T, C: Control> Groups<T, C> {
     /// # Safety
     /// `group` must be in range, and the caller must keep the invariant.
     #[inline(always)]
-    unsafe fn set_ctrl(&mut self, group: usize, ctrl: Ctrl) {
+    pub(super) unsafe fn set_ctrl(&mut self, group: usize, ctrl: Ctrl) {
         // SAFETY: the caller vouches for the range.
         unsafe { self.ctrl.cast::<[u8; WIDTH]>().add(group).write(ctrl.0.to_le_bytes()) }
     }
@@ -308,44 +324,6 @@ impl<T, C: Control> Groups<T, C> {
         }
     }
 
-    /// Moves every entry to one of `N` new arrays of `len` groups: to the array and slot that `place`
-    /// names, with that tag. If `place` panics, nothing has moved. (A slot named twice leaks an entry.)
-    #[inline(always)]
-    pub fn scatter<const N: usize>(
-        &mut self,
-        len: usize,
-        mut place: impl FnMut(&T) -> (usize, usize, Tag<C>),
-    ) -> [Self; N] {
-        /// Arrays of bitwise copies, which they do not own yet.
-        struct Copies<'a, T, C: Control>(&'a mut [Groups<T, C>]);
-        impl<T, C: Control> Drop for Copies<'_, T, C> {
-            fn drop(&mut self) {
-                self.0.iter_mut().for_each(Groups::forget_entries);
-            }
-        }
-        let mut arrays = std::array::from_fn(|_| Self::new(len));
-        let copies = Copies(&mut arrays);
-        self.for_each(|_, entry| {
-            let (array, slot, tag) = place(entry);
-            assert!(slot / WIDTH < len);
-            let array = &copies.0[array];
-            // SAFETY: in range. Either `copies` or `self` forgets the entry, so it keeps one owner.
-            unsafe {
-                array.ctrl.add(slot).write(tag.byte());
-                array.ctrl.cast::<T>().sub(len * WIDTH).add(slot).as_ptr().copy_from_nonoverlapping(entry, 1);
-            }
-        });
-        mem::forget(copies);
-        self.forget_entries();
-        arrays
-    }
-
-    #[inline]
-    fn forget_entries(&mut self) {
-        // SAFETY: these are the control bytes, and an empty slot may hold anything.
-        unsafe { self.ctrl.write_bytes(C::EMPTY, self.len * WIDTH) }
-    }
-
     /// Drops the entries of `groups` and makes them as new, even if a drop panics.
     #[inline]
     pub fn clear(&mut self, groups: Range<usize>) {
@@ -365,73 +343,6 @@ impl<T, C: Control> Groups<T, C> {
         } else {
             // SAFETY: in range, and forgetting entries that need no drop is harmless.
             unsafe { self.ctrl.add(groups.start * WIDTH).write_bytes(C::EMPTY, groups.len() * WIDTH) }
-        }
-    }
-
-    /// A copy with the same control bytes and `copy` of each entry.
-    #[inline(always)]
-    pub fn copied(&self, copy: impl FnMut(&T) -> T) -> Self {
-        // For a small map's one group, a constant length spares the calls of `memset` and `memcpy`.
-        if self.len == 1 { self.first_copied(1, copy) } else { self.first_copied(self.len, copy) }
-    }
-
-    #[inline(always)]
-    fn first_copied(&self, len: usize, mut copy: impl FnMut(&T) -> T) -> Self {
-        assert!(len == self.len);
-        let mut twin = Self::new(len);
-        // SAFETY: the arrays are equally long, and each slot that is full in `self` is filled in `twin`.
-        unsafe {
-            if Self::COPIES_BLINDLY {
-                twin.copy_slots(0, self, 0..len * WIDTH, copy);
-            } else {
-                self.for_each(|slot, entry| _ = twin.put(slot, Tag::new(self.byte(slot)), copy(entry)));
-            }
-            twin.ctrl.copy_from_nonoverlapping(self.ctrl, len * WIDTH);
-        }
-        twin
-    }
-
-    /// Fills the unused `group` with `copy` of each entry of group `from` in `source`, slot for slot.
-    /// The full slots of that group must come first.
-    #[inline(always)]
-    pub fn copy_group(&mut self, group: usize, source: &Self, from: usize, mut copy: impl FnMut(&T) -> T) {
-        let ctrl = source.ctrl(from);
-        assert!(group < self.len);
-        if Self::COPIES_BLINDLY {
-            // SAFETY: both groups are in range, and only slots that were filled are marked full.
-            unsafe {
-                self.copy_slots(group * WIDTH, source, from * WIDTH..(from + 1) * WIDTH, copy);
-                self.set_ctrl(group, ctrl.trimmed::<C>(ctrl.full::<C>().end()));
-            }
-        } else {
-            for (slot, entry) in source.group(from) {
-                self.put(group * WIDTH + slot % WIDTH, Tag::new(ctrl.byte(slot % WIDTH)), copy(entry));
-            }
-        }
-    }
-
-    /// Whether entries are small, and lose nothing if a panic comes before they are marked full.
-    const COPIES_BLINDLY: bool = !mem::needs_drop::<T>() && size_of::<T>() <= 64;
-
-    /// Writes `copy` of each entry in `slots` of `source` to the slots from `first` on, and marks none.
-    ///
-    /// # Safety
-    /// Both ranges must be in their arrays, and the caller must then set the control bytes to match.
-    #[inline(always)]
-    unsafe fn copy_slots(&mut self, first: usize, source: &Self, slots: Range<usize>, mut copy: impl FnMut(&T) -> T) {
-        let (from, to) = (source.slots().cast::<MaybeUninit<T>>(), self.slots().cast::<MaybeUninit<T>>());
-        for (index, slot) in (first..).zip(slots) {
-            // Free slots are copied too: if `copy` is bitwise, the arms merge and the loop has no branch.
-            // SAFETY: the caller vouches for the ranges, and only a full slot is read as a `T`.
-            unsafe {
-                let entry = &*from.add(slot);
-                let full = is_full::<C>(source.ctrl.add(slot).read());
-                to.add(index).write(if full {
-                    MaybeUninit::new(copy(entry.assume_init_ref()))
-                } else {
-                    ptr::read(entry)
-                });
-            }
         }
     }
 

@@ -4,9 +4,11 @@
 //! byte is in the family's range of full bytes.
 
 mod control;
+mod copy;
 mod directory;
 mod groups;
 mod parts;
+mod slab;
 
 pub use control::{BitMask, Control, Ctrl, Tag};
 pub use directory::Directory;

@@ -63,7 +63,7 @@ impl<K: PartialEq, V> SwissTable<K, V> {
             (0, claim(&mut taken, hash), h2(hash))
         });
         self.small = Groups::none();
-        self.directory = Directory::new(std::iter::once((groups, Counts::new(2 * WIDTH, self.used, 0))));
+        self.directory = Directory::single(groups, Counts::new(2 * WIDTH, self.used, 0));
         let anchor = Watch::outgrow(&mut self.watch);
         self.retire(ghosts, anchor);
     }
@@ -127,7 +127,7 @@ impl<K: PartialEq, V> SwissTable<K, V> {
                 (0, claim(taken, hash), h2(hash))
             })
         });
-        let (_, old) = self.directory.replace(table, groups, counts);
+        let old = self.directory.replace(table, groups, counts);
         self.retire(ghosts, old.anchor);
     }
 
@@ -144,7 +144,7 @@ impl<K: PartialEq, V> SwissTable<K, V> {
         let counts = |half: usize| Counts::new(MAX_CAPACITY, taken[half].into_iter().map(usize::from).sum(), depth);
         self.directory.split(table, right, counts(1));
         self.global_depth = self.global_depth.max(depth);
-        let (_, old) = self.directory.replace(table, left, counts(0));
+        let old = self.directory.replace(table, left, counts(0));
         self.retire(ghosts, old.anchor);
     }
 

@@ -148,13 +148,11 @@ impl<K, V> SwissTable<K, V> {
 
     /// A copy of every table, tombstones included.
     #[inline]
-    fn copied(&self, mut copy: impl FnMut(&(K, V)) -> (K, V)) -> Self {
+    fn copied(&self, copy: impl FnMut(&(K, V)) -> (K, V)) -> Self {
         if self.is_small() {
             return Self { small: self.small.copied(copy), directory: Directory::none(), watch: None, ..*self };
         }
-        let directory = self
-            .directory
-            .copied(|groups, counts| (groups.copied(&mut copy), Counts { anchor: Anchor::new(), ..*counts }));
+        let directory = self.directory.copied(copy, |counts| Counts { anchor: Anchor::new(), ..*counts });
         Self { small: Groups::none(), directory, watch: None, ..*self }
     }
 }
@@ -167,8 +165,7 @@ impl<K, V> Table<K, V, Swiss> for SwissTable<K, V> {
             let (tables, capacity) = tables_for(hint).expect("capacity overflow");
             let depth = tables.ilog2() as u8;
             map.global_depth = depth;
-            map.directory =
-                Directory::new((0..tables).map(|_| (Groups::new(capacity / WIDTH), Counts::new(capacity, 0, depth))));
+            map.directory = Directory::new(tables, capacity / WIDTH, || Counts::new(capacity, 0, depth));
         }
         map
     }
