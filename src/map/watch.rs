@@ -94,6 +94,9 @@ pub struct Watch<K, V, R> {
     retired: Vec<R>,
 }
 
+/// The field of a map that holds its [`Watch`].
+pub type MaybeWatch<K, V, R> = Option<Box<Watch<K, V, R>>>;
+
 /// An array that cursors can pin.
 pub trait Anchored {
     fn anchor(&self) -> &Anchor;

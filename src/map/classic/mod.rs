@@ -28,7 +28,7 @@ use super::policy::{Hashes, Policy};
 use super::profile::Clear;
 use super::storage::{Groups, Parts, PartsMut, Tag, WIDTH};
 use super::table::{Family, Position, Probe, Table};
-use super::watch::{Copier, Watch};
+use super::watch::{Copier, MaybeWatch};
 use super::{Bug, Bugs};
 
 /// The family of [`ClassicMap`](super::ClassicMap).
@@ -62,16 +62,16 @@ pub struct Hmap<K, V> {
     clear_seq: u64,
     /// Times that the map became empty. Go has no such field; the fix for a bug needs it.
     emptied: u64,
-    watch: Option<Box<Watch<K, V, OldArray<K, V>>>>,
+    watch: MaybeWatch<K, V, OldArray<K, V>>,
 }
 
 /// The most entries that `1 << b` buckets take without doubling.
 #[inline(always)]
 fn load_limit(b: u8, policy: &impl Policy) -> usize {
-    policy.behaviour().load.saturating_mul((1 << b) / 2).max(WIDTH)
+    (policy.behaviour().load * ((1 << b) / 2)).max(WIDTH)
 }
 
-/// The B that Go chooses for a hint.
+/// The B that Go chooses for a hint, among those whose load limit cannot overflow.
 #[inline]
 fn b_for(hint: usize, policy: &impl Policy) -> Option<u8> {
     (0..usize::BITS as u8 - 4).find(|&b| hint <= load_limit(b, policy))

@@ -131,7 +131,7 @@ pub(super) unsafe fn bytes(schedule: &Schedule, data: &[u8], seed: u64) -> u64 {
         unsafe { finish(start::<1>(schedule, with_length(seed, data), |_| Block::padded(data))) }
     } else {
         // SAFETY: as above.
-        unsafe { other_lengths(schedule, data, seed) }
+        unsafe { any_length(schedule, data, seed) }
     }
 }
 
@@ -142,16 +142,19 @@ fn with_length(seed: u64, data: &[u8]) -> Block {
 
 /// Kept out of line, so that `str`'s `Hash` stays small enough to be inlined.
 #[inline(never)]
-unsafe fn other_lengths(schedule: &Schedule, data: &[u8], seed: u64) -> u64 {
+unsafe fn any_length(schedule: &Schedule, data: &[u8], seed: u64) -> u64 {
     let seed = with_length(seed, data);
     // SAFETY: the caller vouches for AES.
     unsafe {
         match data.len() {
             0 => seed.xor(Block::key(schedule, 0)).scramble(2).low(),
-            len @ ..4 => finish(start::<1>(schedule, seed, |_| Block::new(read_few(data) & ((1 << (8 * len)) - 1), 0))),
-            ..=32 => finish(from_both_ends::<2>(schedule, seed, data)),
-            ..=64 => finish(from_both_ends::<4>(schedule, seed, data)),
-            ..=128 => finish(from_both_ends::<8>(schedule, seed, data)),
+            len @ 1..4 => {
+                finish(start::<1>(schedule, seed, |_| Block::new(read_few(data) & ((1 << (8 * len)) - 1), 0)))
+            }
+            4..=16 => finish(start::<1>(schedule, seed, |_| Block::padded(data))),
+            17..=32 => finish(from_both_ends::<2>(schedule, seed, data)),
+            33..=64 => finish(from_both_ends::<4>(schedule, seed, data)),
+            65..=128 => finish(from_both_ends::<8>(schedule, seed, data)),
             len => {
                 let mut lanes: [Block; 8] = start(schedule, seed, |lane| Block::read(data, len - 128 + 16 * lane));
                 for chunk in data[..len - 1].as_chunks::<128>().0 {
@@ -182,4 +185,19 @@ unsafe fn from_both_ends<const LANES: usize>(schedule: &Schedule, seed: Block, d
 unsafe fn finish<const LANES: usize>(lanes: [Block; LANES]) -> u64 {
     // SAFETY: the caller vouches for AES.
     lanes.into_iter().fold(Block::new(0, 0), |all, lane| all.xor(unsafe { lane.scramble(3) })).low()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_keys_are_padded_with_zeros() {
+        let bytes: [u8; 16] = array::from_fn(|index| 0xf0 | index as u8);
+        for len in (4..=16).filter(|_| super::super::aes_available()) {
+            // SAFETY: the processor has the instructions, and both types are 16 bytes of any value.
+            let padded: [u8; 16] = unsafe { std::mem::transmute(Block::padded(&bytes[..len]).0) };
+            assert_eq!(padded, array::from_fn(|index| if index < len { bytes[index] } else { 0 }));
+        }
+    }
 }

@@ -29,7 +29,7 @@ use super::inspect::{Sink, State};
 use super::policy::{Hashes, Policy};
 use super::storage::{Directory, Groups, Parts, PartsMut, Tag, WIDTH, each_despite_panic};
 use super::table::{Family, Position, Probe, Table};
-use super::watch::{Anchor, Anchored, Copier, Ghosts, Watch};
+use super::watch::{Anchor, Anchored, Copier, Ghosts, MaybeWatch};
 
 /// The family of [`SwissMap`](super::SwissMap).
 pub struct Swiss;
@@ -42,18 +42,20 @@ impl Family for Swiss {
 /// The slots of a table that splits rather than grows.
 const MAX_CAPACITY: usize = 1024;
 
+type SwissGroups<K, V> = Groups<(K, V), Swiss>;
+
 /// Go's `maps.Map`. A [`Position`]'s part is a table, or 0 in a small map.
 pub struct SwissTable<K, V> {
     used: usize,
     seed: u64,
-    small: Groups<(K, V), Swiss>,
+    small: SwissGroups<K, V>,
     directory: Directory<(K, V), Swiss>,
     global_depth: u8,
     tombstone_possible: bool,
     clear_seq: u64,
     /// Times that the map became empty. Go has no such field; the fix for a bug needs it.
     emptied: u64,
-    watch: Option<Box<Watch<K, V, Retired<K, V>>>>,
+    watch: MaybeWatch<K, V, Retired<K, V>>,
 }
 
 /// Go's `table`, without its groups and without `used`, which is counted when it is needed.
@@ -118,7 +120,7 @@ impl<K, V> SwissTable<K, V> {
 
     /// The table for `hash`, unless the map is small.
     #[inline(always)]
-    fn table_for(&self, hash: u64) -> Option<(usize, &Groups<(K, V), Swiss>)> {
+    fn table_for(&self, hash: u64) -> Option<(usize, &SwissGroups<K, V>)> {
         // The length is a power of two, so the high half of this product is the top bits of the hash.
         self.directory.lookup(((u128::from(hash) * self.directory.len() as u128) >> 64) as usize)
     }

@@ -84,9 +84,11 @@ fn find_beyond_pair<T>(
 #[inline(always)]
 pub fn first_free<T>(groups: &Groups<T, Swiss>, hash: u64) -> usize {
     let mut sequence = Sequence::new(hash, groups.len());
-    let near = groups.pair(sequence.group).not_full::<Swiss>().lowest().map(|offset| sequence.group * WIDTH + offset);
-    if let Some(slot) = near.filter(|slot| slot / WIDTH < groups.len()) {
-        return slot;
+    if let Some(offset) = groups.pair(sequence.group).not_full::<Swiss>().lowest() {
+        let slot = sequence.group * WIDTH + offset;
+        if slot / WIDTH < groups.len() {
+            return slot;
+        }
     }
     cold_path();
     loop {
