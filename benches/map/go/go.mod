@@ -1,0 +1,3 @@
+module mappeer
+
+go 1.23
