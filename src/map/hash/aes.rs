@@ -8,7 +8,6 @@
 
 use std::arch::asm;
 use std::arch::x86_64::{__m128i, _mm_cvtsi128_si64, _mm_set_epi32, _mm_set_epi64x, _mm_xor_si128};
-use std::array;
 
 use super::Schedule;
 use super::portable::read_few;
@@ -158,7 +157,9 @@ unsafe fn any_length(schedule: &Schedule, data: &[u8], seed: u64) -> u64 {
             len => {
                 let mut lanes: [Block; 8] = start(schedule, seed, |lane| Block::read(data, len - 128 + 16 * lane));
                 for chunk in data[..len - 1].as_chunks::<128>().0 {
-                    lanes = array::from_fn(|lane| lanes[lane].scramble(1).round(Block::read(chunk, 16 * lane)));
+                    for (index, lane) in lanes.iter_mut().enumerate() {
+                        *lane = lane.scramble(1).round(Block::read(chunk, 16 * index));
+                    }
                 }
                 finish(lanes)
             }
@@ -169,8 +170,13 @@ unsafe fn any_length(schedule: &Schedule, data: &[u8], seed: u64) -> u64 {
 /// Gives each lane its own scrambled seed and its first block of data.
 #[inline(always)]
 unsafe fn start<const LANES: usize>(schedule: &Schedule, seed: Block, data: impl Fn(usize) -> Block) -> [Block; LANES] {
-    // SAFETY: the caller vouches for AES.
-    array::from_fn(|lane| unsafe { seed.xor(Block::key(schedule, lane)).scramble(1) }.xor(data(lane)))
+    // A loop, because the compiler leaves `array::from_fn` of eight lanes out of line.
+    let mut lanes = [seed; LANES];
+    for (index, lane) in lanes.iter_mut().enumerate() {
+        // SAFETY: the caller vouches for AES.
+        *lane = unsafe { lane.xor(Block::key(schedule, index)).scramble(1) }.xor(data(index));
+    }
+    lanes
 }
 
 /// Half of the lanes read from the front and half from the back, overlapping in the middle.
@@ -189,6 +195,8 @@ unsafe fn finish<const LANES: usize>(lanes: [Block; LANES]) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use std::array;
+
     use super::*;
 
     #[test]
