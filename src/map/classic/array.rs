@@ -129,6 +129,10 @@ impl<K, V> Array<K, V> {
 
     #[inline(always)]
     pub fn find(&self, hash: u64, mut wanted: impl FnMut(&(K, V)) -> bool) -> Option<(usize, &(K, V))> {
+        // A lone bucket can be on its way from memory while the hash is still being computed.
+        if self.groups.len() == 1 {
+            return self.groups.find(0, tophash(hash), wanted);
+        }
         let mut bucket = self.head(hash);
         loop {
             if let Some(found) = self.groups.find(bucket, tophash(hash), &mut wanted) {
