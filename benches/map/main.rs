@@ -1,6 +1,6 @@
 //! The maps against Go's, std's, hashbrown and griddle, all in one run.
 //!
-//! Rows are named like `u64/1000/hit`, `long/8/memory` and `pause`. Each argument keeps the rows that have
+//! Rows are named like `u64/1000/hit`, `short/8/memory` and `pause`. Each argument keeps the rows that have
 //! it, or one of its comma-separated choices, as a part: `cargo bench --bench map -- u64 hit,miss`.
 
 mod go;
@@ -123,6 +123,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     if !run.bytes.is_empty() {
         report::heading("bytes per entry", &["Class./Go", "Swiss/Go"]);
         run.bytes.iter().for_each(Row::print_bytes);
+    }
+    if run.times.is_empty() && run.bytes.is_empty() && pauses.is_none() {
+        return Err("no row has all of these parts; rows are named like u64/1000/hit, short/8/memory and pause".into());
     }
     report::summary(&run.times, &run.bytes, pauses);
     Ok(())
