@@ -56,6 +56,8 @@ Examples:
 Example:
   gomap export corpus/bugs/reseed-repeats-swiss.ops > main.go && go run main.go")]
     Export(Export),
+    /// Look inside Go's map and the twin's at any operation of a case
+    Show(super::show::Show),
     /// List or install Go releases
     #[command(
         subcommand,
@@ -101,6 +103,9 @@ pub struct Output {
     /// Write a JUnit report
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Write a page with the findings and charts of the statistics
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// Fail on known Go bugs too
     #[arg(long)]
     pub deny_known: bool,

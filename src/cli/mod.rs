@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod go;
 mod replay;
+mod show;
 mod shrink;
 mod subjects;
 
@@ -14,7 +15,7 @@ use arguments::{Cli, Command, Output};
 use clap::Parser;
 
 use crate::report::terminal::{self, Style};
-use crate::report::{Report, junit, printable, write_file};
+use crate::report::{Report, html, junit, printable, write_file};
 use crate::search::sampling;
 use crate::subject::LibrarySubject;
 use crate::{Error, Result, interrupt};
@@ -33,6 +34,7 @@ pub fn main() -> ExitCode {
         Command::Replay(arguments) => replay::run(&arguments),
         Command::Shrink(arguments) => shrink::run(&arguments),
         Command::Export(arguments) => shrink::export(&arguments),
+        Command::Show(arguments) => show::run(&arguments),
         Command::Go(arguments) => go::run(&arguments),
         Command::PrintOrder { map } => {
             print(&sampling::order(&mut LibrarySubject { swiss: map == "SwissMap" })?.to_string());
@@ -58,10 +60,13 @@ fn print(text: &str) {
     }
 }
 
+fn colour() -> bool {
+    std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
 impl Output {
     fn style(&self) -> Style {
-        let colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        Style { colour, known_in_full: self.deny_known, every_test: false }
+        Style { colour: colour(), known_in_full: self.deny_known, every_test: false }
     }
 
     /// Prints text for people: to standard error if standard output is kept for JSON.
@@ -77,6 +82,9 @@ impl Output {
         }
         if let Some(path) = &self.junit {
             write_file(path, junit(report, self.deny_known).as_bytes())?;
+        }
+        if let Some(path) = &self.html {
+            write_file(path, html::report(report, self.deny_known).as_bytes())?;
         }
         Ok(if report.fails(self.deny_known) { FINDING } else { error_status })
     }

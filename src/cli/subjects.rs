@@ -7,15 +7,20 @@ use crate::search::{Examiner, LibraryExaminer, Setup, examiner_for, plain_examin
 use crate::toolchain::{Choice, Store};
 
 impl Target {
-    /// One examiner for each chosen Go. Flags override what `case` names.
-    pub fn examiners(&self, case: Option<&Case>) -> Result<Vec<Box<dyn Examiner>>> {
+    /// Each chosen Go. Flags override what `case` names.
+    pub fn setups(&self, case: Option<&Case>) -> Result<Vec<Setup>> {
         let named = case.and_then(|case| case.go).filter(|_| self.go.is_empty()).map(Choice::Release);
         let model = self.model.or(case.and_then(|case| case.model));
         let mut toolchains = Store::new(self.offline)?.choose(&[&self.go, named.as_slice()].concat())?;
         if let Some(model) = model.filter(|_| self.go.is_empty() && named.is_none()) {
             toolchains.retain(|go| go.profile.swiss == model.profile().swiss);
         }
-        let setups = toolchains.into_iter().map(|go| Setup { model, hash: self.hash, ..Setup::new(go) });
+        Ok(toolchains.into_iter().map(|go| Setup { model, hash: self.hash, ..Setup::new(go) }).collect())
+    }
+
+    /// One examiner for each chosen Go.
+    pub fn examiners(&self, case: Option<&Case>) -> Result<Vec<Box<dyn Examiner>>> {
+        let setups = self.setups(case)?.into_iter();
         setups.map(|setup| if self.plain { plain_examiner_for(&setup) } else { examiner_for(&setup) }).collect()
     }
 

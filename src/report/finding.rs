@@ -127,7 +127,7 @@ fn with_known_note(mut problem: Problem, signed: &Case) -> Problem {
 
 impl Serialize for Finding {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Problem { subject, rule, known, field, message, labels, notes } = &self.problem;
+        let Problem { subject, rule, known, field, message, labels, notes, .. } = &self.problem;
         let span = self.problem.line().and_then(|line| self.source.spans.get(line));
         let fields = serde_json::json!({
             "go": subject,

@@ -1,8 +1,10 @@
-//! Reports: what a command found, for terminals, JSON and JUnit.
+//! Reports: what a command found, for terminals, JSON, JUnit and HTML.
 
 pub mod export;
 mod finding;
+pub mod html;
 mod junit;
+pub mod show;
 pub mod terminal;
 pub mod trace;
 

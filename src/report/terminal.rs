@@ -7,6 +7,7 @@ use annotate_snippets::Renderer;
 use indicatif::HumanCount;
 
 use super::{Finding, Report, Summary};
+use crate::judge::statistics::Test;
 use crate::search::sampling::Sampled;
 
 /// How much a report says.
@@ -71,12 +72,8 @@ pub fn statistics(tests: &[Sampled], style: Style) -> String {
             .iter()
             .map(|bar| ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(7.0 * bar.observed / most).round() as usize])
             .collect();
-        let statistic = match test.degrees {
-            Some(degrees) => format!("χ²({degrees}) = {:.1}", test.statistic.min(1e12)),
-            None => format!("{} repeats", test.statistic),
-        };
+        let (statistic, p) = figures(test);
         let verdict = if test.rejected { "REJECTED" } else { "holds" };
-        let p = if test.p < 0.001 { format!("{:.0e}", test.p) } else { format!("{:.3}", test.p) };
         writeln!(
             text,
             "  {:17} {map:21} n = {:<6} {statistic:17} p = {p:6} {verdict}: {}  {bars}",
@@ -89,6 +86,16 @@ pub fn statistics(tests: &[Sampled], style: Style) -> String {
         "  {}, {rejected} rejected; the least p is {least:.2e}\n",
         counted(tests.len() as u64, "statistical test")
     )
+}
+
+/// A test's statistic and its p-value.
+pub(super) fn figures(test: &Test) -> (String, String) {
+    let statistic = match test.degrees {
+        Some(degrees) => format!("χ²({degrees}) = {:.1}", test.statistic.min(1e12)),
+        None => format!("{} repeats", test.statistic),
+    };
+    let p = if test.p < 0.001 { format!("{:.0e}", test.p) } else { format!("{:.3}", test.p) };
+    (statistic, p)
 }
 
 /// The last line.
@@ -106,6 +113,6 @@ pub fn conclusion(report: &Report, deny_known: bool) -> String {
     format!("{verdict}: {} in {:.1} s\n", parts.join(", "), report.seconds)
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }

@@ -22,11 +22,13 @@ pub struct Problem {
     /// Indices into the case's lines, each with what happened there. The first is where it shows.
     pub labels: Vec<(Option<usize>, String)>,
     pub notes: Vec<String>,
+    /// The index of the answer where it shows.
+    pub answer: Option<usize>,
 }
 
 impl Problem {
     pub fn new(subject: String, rule: Rule, message: String) -> Self {
-        Self { subject, rule, known: None, field: None, message, labels: Vec::new(), notes: Vec::new() }
+        Self { subject, rule, known: None, field: None, message, labels: Vec::new(), notes: Vec::new(), answer: None }
     }
 
     /// The index of the line where it shows, unless that is in the checks at the case's end.

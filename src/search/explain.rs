@@ -95,6 +95,7 @@ pub fn violation(subject: String, run: &Run, trace: &Trace, violation: &Violatio
         ),
     };
     let mut problem = Problem::new(subject.clone(), violation.rule, format!("{subject} {message}"));
+    problem.answer = Some(violation.answer);
     problem.labels = [(program.line_of(answer.step()), here)].into_iter().chain(related).collect();
     if violation.rule == Rule::TwiceNew {
         let reading = "the spec says that an entry created during iteration \"may be produced or may be skipped\"; \
@@ -160,6 +161,7 @@ pub fn difference(go: &mut impl Subject, model: &Model, run: &Run, program: &Pro
     Ok(Problem {
         labels: vec![(program.line_of(step), format!("{field}{place}: Go has {theirs}, the twin has {ours}"))],
         field: Some(field.clone()),
+        answer: Some(index.min(run.twin.answers.partition_point(|answer| answer.step() <= step).saturating_sub(1))),
         ..Problem::new(name.clone(), Rule::Lockstep, format!("{name} and the twin differ in {field}"))
     })
 }

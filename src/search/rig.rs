@@ -87,6 +87,11 @@ impl Rig {
         Ok(Self { setup: setup.clone(), oracle, recipe })
     }
 
+    /// Runs `program` on Go, unjudged. It must stop short of any hazard.
+    pub fn run(&mut self, program: &Program) -> Result<Trace> {
+        self.oracle.run(program)
+    }
+
     /// Like [`Examiner::examine`], and calls `meanwhile` while Go works.
     pub fn examine_while(&mut self, runs: &[Run], meanwhile: impl FnOnce()) -> Result<Vec<Verdict>> {
         // Go shares its process with other cases only up to the step where it would corrupt memory.

@@ -1,0 +1,70 @@
+//! `gomap show`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::arguments::Target;
+use super::{CLEAN, FINDING, colour, print};
+use crate::map::profile::OLDEST_HERE;
+use crate::report::show::{At, Extent, Recording, page, text};
+use crate::report::{printable, write_file};
+use crate::search::Rig;
+use crate::toolchain::Release;
+use crate::{Error, Result, case};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  gomap show corpus/overflow.ops
+  gomap show corpus/swiss-split.ops --go 1.26 --at 4.1     after the first step of operation 4
+  gomap show corpus/releases/1.21-load-factor.ops --go 1.21 --model 1.20 --html map.html
+
+It shows one Go: that of --go, or else the case's own, or else the first default.
+In the text, * marks a slot that the last step changed, > the key it was about, and ! a difference.")]
+pub struct Show {
+    /// A .ops file or a raw fuzz input
+    file: PathBuf,
+    /// After operation N, counted from 1; N.K is step K within it [default: the finding, or else the end]
+    #[arg(long, value_name = "N")]
+    at: Option<At>,
+    /// Write a page that steps through the whole case, in place of the text
+    #[arg(long, value_name = "OUT")]
+    html: Option<PathBuf>,
+    /// Print every bucket or group of a large map, and long keys in full
+    #[arg(long)]
+    all: bool,
+    /// Print one JSON document in place of the text
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(arguments: &Show) -> Result<u8> {
+    let Show { file, at, html, all, json, target } = arguments;
+    if target.plain {
+        return Err(Error::Input("`show` reads the runtime's structures, which --plain rules out".into()));
+    }
+    let mut loaded = case::load(file)?;
+    loaded.case.hash = target.hash.or(loaded.case.hash);
+    // Naming the first default keeps the second from being installed for nothing.
+    let mut header = loaded.case.with_lines(Vec::new());
+    if target.model.or(header.model).is_none_or(|model| !model.profile().swiss) {
+        header.go.get_or_insert(Release::series_of(OLDEST_HERE));
+    }
+    let [setup] = &target.setups(Some(&header))?[..] else {
+        return Err(Error::Input("`show` looks into one Go at a time; name one with --go".into()));
+    };
+    let mut recording = Recording::new(Rig::start(setup)?, &loaded)?;
+    let moment = recording.moment(*at)?;
+    if let Some(path) = html {
+        write_file(path, page::render(&mut recording, moment)?.as_bytes())?;
+        eprintln!("wrote {}", printable(&path.display().to_string()));
+    }
+    if *json || html.is_none() {
+        let frame = recording.frame(moment, if *all { Extent::ALL } else { Extent::TERMINAL })?;
+        print(&if *json { text::json(&recording, &frame) } else { text::render(&recording, &frame, colour()) });
+    }
+    Ok(if recording.findings.iter().any(|finding| finding.fails(false)) { FINDING } else { CLEAN })
+}

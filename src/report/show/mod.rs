@@ -1,0 +1,247 @@
+//! The inside of Go's map and the twin's, at any moment of a case.
+
+mod follow;
+pub mod page;
+pub mod text;
+mod timeline;
+mod view;
+
+use follow::{Follower, Live};
+use serde::Serialize;
+pub use timeline::At;
+use timeline::{Moment, Timeline};
+pub use view::Extent;
+use view::{Scene, Spelling, View};
+
+use super::{Finding, trace};
+use crate::case::{Action, Loaded, Program, Step};
+use crate::map::inspect::{DRAWS, State};
+use crate::map::policy::Hazard;
+use crate::search::{Examiner, Rig, Run, Session};
+use crate::subject::{Answer, Failure, Fields, Layout, Outcome, Trace};
+use crate::{Error, Result, interrupt};
+
+/// A case that has run on Go and the twin, ready to be looked into.
+pub struct Recording {
+    /// The name of the case.
+    pub name: String,
+    pub findings: Vec<Finding>,
+    /// What limits the picture.
+    pub notes: Vec<String>,
+    rig: Rig,
+    run: Run,
+    go: Trace,
+    fields: Fields,
+    timeline: Timeline,
+}
+
+/// Both sides at one moment.
+#[derive(Debug, Serialize)]
+pub struct Frame {
+    /// Counts the case's operations from 1; `None` in the checks at its end.
+    pub operation: Option<usize>,
+    pub text: String,
+    /// The single step within the operation, how many it has, and what this one does.
+    pub step: usize,
+    pub steps: usize,
+    pub action: Option<String>,
+    /// Single steps since the frame before that have no frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<usize>,
+    pub go_map: View,
+    /// `None` if it is equal to Go's.
+    pub twin_map: Option<View>,
+}
+
+/// All that one side knows at a moment.
+#[derive(PartialEq)]
+struct Side<'a> {
+    /// The moment's own answer, if it has one.
+    answer: Option<(Outcome, u64, u64)>,
+    len: u32,
+    state: State,
+    iterators: Vec<Live>,
+    dump: &'a [u64],
+}
+
+impl Recording {
+    pub fn new(mut rig: Rig, loaded: &Loaded) -> Result<Self> {
+        let (case, recipe) = (&loaded.case, rig.recipe());
+        if !rig.accepts(case) {
+            let lack = "cannot run this case's keys or hash on this machine; try --hash portable";
+            return Err(Error::Environment(format!("{} {lack}", rig.name())));
+        }
+        let (fields, abilities) = (Fields::of(recipe.model.profile.swiss), recipe.abilities);
+        let run = Session::with_detail(case, &recipe.model, abilities, true).run(case)?;
+        let verdict = rig.examine(std::slice::from_ref(&run))?.remove(0);
+        let go = survived(&rig, verdict.trace.unwrap_or_default())?;
+        let findings =
+            verdict.problems.into_iter().map(|problem| Finding::in_file(&rig, loaded, problem, 0.0)).collect();
+        let timeline = Timeline::new(&run, &go, abilities);
+        let mut recording =
+            Self { name: loaded.name.clone(), findings, notes: rig.notes(), rig, run, go, fields, timeline };
+        let skipped = recording.run.program.skipped;
+        recording
+            .notes
+            .extend((skipped > 0).then(|| format!("this Go lacks {skipped} of the operations, which do nothing here")));
+        recording.notes.extend(recording.stop());
+        Ok(recording)
+    }
+
+    /// The name of the Go.
+    pub fn go(&self) -> String {
+        self.rig.name()
+    }
+
+    /// Why Go stops before the end of the case, if it does.
+    fn stop(&self) -> Option<String> {
+        let harm = match self.run.twin.hazard?.1 {
+            Hazard::Corrupts(bug) => format!("misuse memory ({})", bug.name()),
+            Hazard::SplitsForever => "split a table forever".into(),
+        };
+        let line = self.timeline.cut.filter(|&line| line < self.run.case.lines.len());
+        let place = line.map_or("the checks at the end".into(), |line| format!("operation {}", line + 1));
+        Some(format!("Go would {harm} in {place}, so its map is shown only up to there"))
+    }
+
+    /// The moment of the first finding.
+    fn finding(&self) -> Option<usize> {
+        let answer = self.findings.first()?.problem.answer;
+        Some(self.timeline.of_answer(answer.unwrap_or(usize::MAX)))
+    }
+
+    /// The moment that `at` names, or else that of the finding, or else the end.
+    pub fn moment(&self, at: Option<At>) -> Result<usize> {
+        match at {
+            Some(at) => self.timeline.find(at, self.stop().as_deref()),
+            None => Ok(self.finding().unwrap_or_else(|| self.timeline.end())),
+        }
+    }
+
+    /// One moment, with its changes since the single step before.
+    pub fn frame(&mut self, moment: usize, extent: Extent) -> Result<Frame> {
+        let mut last = None;
+        self.film(&[moment.saturating_sub(1), moment][usize::from(moment == 0)..], extent, |frame| last = Some(frame))?;
+        Ok(Frame { skipped: None, ..last.expect("a frame for each moment") })
+    }
+
+    /// Both sides' dumps at each of `moments`, from one more run.
+    fn dumps(&mut self, moments: &[Moment]) -> Result<[Vec<Vec<u64>>; 2]> {
+        let (mut steps, mut copied) = (Vec::new(), 0);
+        for moment in moments {
+            // An iteration moves no entry, so the dump after its step serves for each of its yields.
+            let end = self.go.answers[moment.answer].step() + 1;
+            steps.extend(&self.run.program.steps[std::mem::replace(&mut copied, end)..end]);
+            steps.push(Step::new(Action::Inspect, moment.map, 1, 0));
+        }
+        let probe = Program { detail: false, ..self.run.program.with_steps(steps) };
+        let go = self.rig.run(&probe)?;
+        Ok([survived(&self.rig, go)?.dumps, self.rig.recipe().model.trace(&probe).dumps])
+    }
+
+    /// The twin's answer that matches one of Go's. One side may yield more often within a step.
+    fn twin_answer(&self, index: usize) -> usize {
+        let step = self.go.answers[index].step();
+        let before = |trace: &Trace, step: usize| trace.answers.partition_point(|answer| answer.step() < step);
+        let turn = index - before(&self.go, step);
+        (before(&self.run.twin, step) + turn).min(before(&self.run.twin, step + 1) - 1)
+    }
+
+    /// Hands `take` a frame for each of `indices`, which are moments in order.
+    fn film(&mut self, indices: &[usize], extent: Extent, mut take: impl FnMut(Frame)) -> Result<()> {
+        let moments: Vec<Moment> = indices.iter().map(|&index| self.timeline.moments[index]).collect();
+        let dumps = self.dumps(&moments)?;
+        let spelling = Spelling::new(&self.run.case, extent);
+        let mut followers = [&self.go, &self.run.twin].map(|trace| Follower::new(&self.run, trace));
+        // The last frame's layouts: Go's, and the twin's too if it differed.
+        let mut before: Vec<Layout> = Vec::new();
+        for (number, moment) in moments.iter().enumerate() {
+            interrupt::check()?;
+            let step = self.run.program.steps[self.go.answers[moment.answer].step()];
+            let born = moment.answered && matches!(step.action, Action::Make | Action::Clone);
+            if born || number > 0 && moments[number - 1].map != moment.map {
+                before.clear();
+            }
+            followers[0].advance(moment.answer, moment.line);
+            followers[1].advance(self.twin_answer(moment.answer), moment.line);
+            let sides = [0, 1].map(|side| self.side(&followers[side], moment, &dumps[side][number]));
+            let sides = &sides[..if sides[0] == sides[1] { 1 } else { 2 }];
+            let layouts: Vec<Layout> = sides.iter().map(|side| Layout::parse(side.dump, self.fields)).collect();
+            let scene = |(index, side): (usize, &Side)| Scene {
+                layout: &layouts[index],
+                before: before.get(index).or(before.first()),
+                other: layouts.get(1 - index),
+                touched: side.answer.and_then(|answer| touched(&step, answer)),
+                iterators: side
+                    .iterators
+                    .iter()
+                    .map(|live| live.describe(&layouts[index], &side.state, self.fields))
+                    .collect(),
+                fields: self.fields,
+                extent,
+            };
+            let mut views = views(sides.iter().enumerate().map(scene).collect(), &spelling);
+            for ((view, side), follower) in views.iter_mut().zip(sides).zip(&followers) {
+                view.header = self.header(side);
+                view.answer = side.answer.map(|_| spelling.line(self.words(&follower.latest(moment.map).0).1));
+            }
+            let (line, mut views) = (self.run.case.lines.get(moment.line), views.into_iter());
+            take(Frame {
+                operation: line.map(|_| moment.line + 1),
+                text: line.map_or("checks at the end".into(), |line| spelling.line(self.run.case.op_text(line.op))),
+                step: moment.step,
+                steps: self.timeline.moments[self.timeline.end_of(moment.line)].step,
+                action: moment.answered.then(|| spelling.line(self.words(&self.go.answers[moment.answer]).0)),
+                skipped: number.checked_sub(1).map(|earlier| indices[number] - indices[earlier] - 1),
+                go_map: views.next().expect("Go's side"),
+                twin_map: views.next(),
+            });
+            before = layouts;
+        }
+        Ok(())
+    }
+
+    fn side<'a>(&self, follower: &Follower, moment: &Moment, dump: &'a [u64]) -> Side<'a> {
+        let (answer, state) = follower.latest(moment.map);
+        let own = moment.answered.then_some((answer.outcome(), answer.key, answer.value));
+        Side { answer: own, len: answer.len, state, iterators: follower.iterators(moment.map), dump }
+    }
+
+    fn words(&self, answer: &Answer) -> (String, String) {
+        trace::words(&self.run, answer)
+    }
+
+    fn header(&self, side: &Side) -> Vec<(&'static str, String)> {
+        let fields = self.fields.header.iter().chain(side.answer.map(|_| &DRAWS));
+        let count = (if self.fields.swiss { "used" } else { "count" }, side.len.to_string());
+        [count].into_iter().chain(fields.map(|field| (field.name, view::field_text(field, &side.state)))).collect()
+    }
+}
+
+/// A view of each scene, all of the same buckets or groups, so that they line up.
+fn views(scenes: Vec<Scene>, spelling: &Spelling) -> Vec<View> {
+    let notes: Vec<_> = scenes.iter().map(Scene::notes).collect();
+    let choices = scenes.iter().zip(&notes).filter_map(|(scene, notes)| scene.choose(notes));
+    let chosen = choices.reduce(|one, other| &one | &other);
+    scenes.into_iter().zip(&notes).map(|(scene, notes)| scene.view(notes, chosen.as_ref(), spelling)).collect()
+}
+
+/// The key that a step was about. The value, where known, tells NaN keys apart.
+fn touched(step: &Step, (outcome, key, value): (Outcome, u64, u64)) -> Option<(u64, Option<u64>)> {
+    match step.action {
+        _ if outcome == Outcome::Yielded => Some((key, Some(value))),
+        Action::Audit if outcome == Outcome::Found => Some((key, None)),
+        Action::Set => Some((step.key, Some(step.value))),
+        Action::Add | Action::Get | Action::Index => Some((step.key, None)),
+        _ => None,
+    }
+}
+
+fn survived(rig: &Rig, trace: Trace) -> Result<Trace> {
+    let cause = match &trace.failure {
+        None => return Ok(trace),
+        Some(Failure::Crash(cause)) => format!("crashed ({cause})"),
+        Some(Failure::Hang) => "stopped answering".into(),
+    };
+    Err(Error::Environment(format!("{} {cause}, so there is no map to show; try `gomap shrink` first", rig.name())))
+}
