@@ -56,10 +56,10 @@ pub fn run(arguments: &Show) -> Result<u8> {
     let [setup] = &target.setups(Some(&header))?[..] else {
         return Err(Error::Input("`show` looks into one Go at a time; name one with --go".into()));
     };
-    let mut recording = Recording::new(Rig::start(setup)?, &loaded)?;
+    let recording = Recording::new(Rig::start(setup)?, &loaded)?;
     let moment = recording.moment(*at)?;
     if let Some(path) = html {
-        write_file(path, page::render(&mut recording, moment)?.as_bytes())?;
+        write_file(path, page::render(&recording, moment)?.as_bytes())?;
         eprintln!("wrote {}", printable(&path.display().to_string()));
     }
     if *json || html.is_none() {

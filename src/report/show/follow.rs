@@ -25,6 +25,7 @@ pub struct Live {
     iterator: u8,
     map: u8,
     yields: usize,
+    entry: (u64, u64),
     state: State,
 }
 
@@ -46,6 +47,7 @@ impl<'a> Follower<'a> {
                     iterator: step.iterator,
                     map: step.map,
                     yields: live.map_or(1, |live| live.yields + 1),
+                    entry: (answer.key, answer.value),
                     state: self.trace.states[index],
                 });
             }
@@ -97,7 +99,7 @@ impl Live {
     pub fn describe(&self, layout: &Layout, header: &State, fields: Fields) -> Cursor {
         let get = |name: &str| fields.get(name, &self.state) as usize;
         let [start, position] = if fields.swiss {
-            swiss_spots(&get, layout, fields.get("globalDepth", header) as usize)
+            swiss_spots(&get, layout, fields.get("globalDepth", header) as usize, self.entry)
         } else {
             classic_spots(&get, layout)
         };
@@ -137,7 +139,7 @@ fn classic_spots(get: &dyn Fn(&str) -> usize, layout: &Layout) -> [Spot; 2] {
     [spot(own, get("it.startBucket"), get("it.offset") % WIDTH), position]
 }
 
-fn swiss_spots(get: &dyn Fn(&str) -> usize, layout: &Layout, global_depth: usize) -> [Spot; 2] {
+fn swiss_spots(get: &dyn Fn(&str) -> usize, layout: &Layout, global_depth: usize, yielded: (u64, u64)) -> [Spot; 2] {
     let (began_small, depth) = (get("it.dirIdx") == u32::MAX as usize, get("it.globalDepth"));
     let spot = |entries_passed: usize, slots_passed: usize| {
         let slot = get("it.entryOffset").wrapping_add(slots_passed);
@@ -153,5 +155,14 @@ fn swiss_spots(get: &dyn Fn(&str) -> usize, layout: &Layout, global_depth: usize
         let group = slot / WIDTH % layout.parts.get(table).map_or(1, |part| part.chains.len());
         Spot { text: format!("table {table}, group {group}, slot {}", slot % WIDTH), place: Some((table, group)) }
     };
-    [spot(0, 0), spot(get("it.dirIdx"), get("it.entryIdx").saturating_sub(1))]
+    let position = spot(get("it.dirIdx"), get("it.entryIdx").saturating_sub(1));
+    // An iterator stays in its table when that grows or splits. It shows in that the last yield is now elsewhere.
+    let group = position.place.and_then(|(table, group)| layout.parts.get(table)?.chains.get(group));
+    if group.is_some_and(|group| !group[0].entries.contains(&Some(yielded)))
+        && layout.entries().any(|entry| entry == yielded)
+    {
+        let text = format!("{} slots into a table that has since been replaced", get("it.entryIdx"));
+        return [spot(0, 0), Spot { text, place: None }];
+    }
+    [spot(0, 0), position]
 }

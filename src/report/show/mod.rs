@@ -6,6 +6,8 @@ pub mod text;
 mod timeline;
 mod view;
 
+use std::cell::RefCell;
+
 use follow::{Follower, Live};
 use serde::Serialize;
 pub use timeline::At;
@@ -21,6 +23,9 @@ use crate::search::{Examiner, Rig, Run, Session};
 use crate::subject::{Answer, Failure, Fields, Layout, Outcome, Trace};
 use crate::{Error, Result, interrupt};
 
+/// Entries that one run may dump however short it is.
+const BATCH_ENTRIES: usize = 1 << 19;
+
 /// A case that has run on Go and the twin, ready to be looked into.
 pub struct Recording {
     /// The name of the case.
@@ -28,7 +33,7 @@ pub struct Recording {
     pub findings: Vec<Finding>,
     /// What limits the picture.
     pub notes: Vec<String>,
-    rig: Rig,
+    rig: RefCell<Rig>,
     run: Run,
     go: Trace,
     fields: Fields,
@@ -78,8 +83,16 @@ impl Recording {
         let findings =
             verdict.problems.into_iter().map(|problem| Finding::in_file(&rig, loaded, problem, 0.0)).collect();
         let timeline = Timeline::new(&run, &go, abilities);
-        let mut recording =
-            Self { name: loaded.name.clone(), findings, notes: rig.notes(), rig, run, go, fields, timeline };
+        let mut recording = Self {
+            name: loaded.name.clone(),
+            findings,
+            notes: rig.notes(),
+            rig: rig.into(),
+            run,
+            go,
+            fields,
+            timeline,
+        };
         let skipped = recording.run.program.skipped;
         recording
             .notes
@@ -90,7 +103,7 @@ impl Recording {
 
     /// The name of the Go.
     pub fn go(&self) -> String {
-        self.rig.name()
+        self.rig.borrow().name()
     }
 
     /// Why Go stops before the end of the case, if it does.
@@ -119,24 +132,32 @@ impl Recording {
     }
 
     /// One moment, with its changes since the single step before.
-    pub fn frame(&mut self, moment: usize, extent: Extent) -> Result<Frame> {
+    pub fn frame(&self, moment: usize, extent: Extent) -> Result<Frame> {
         let mut last = None;
         self.film(&[moment.saturating_sub(1), moment][usize::from(moment == 0)..], extent, |frame| last = Some(frame))?;
         Ok(Frame { skipped: None, ..last.expect("a frame for each moment") })
     }
 
-    /// Both sides' dumps at each of `moments`, from one more run.
-    fn dumps(&mut self, moments: &[Moment]) -> Result<[Vec<Vec<u64>>; 2]> {
-        let (mut steps, mut copied) = (Vec::new(), 0);
+    /// Go's dump and the twin's at the first few of `moments`, from one more run. Taking only a few
+    /// at a time keeps memory near the size of the map.
+    fn dumps(&self, moments: &[Moment]) -> Result<Vec<[Vec<u64>; 2]>> {
+        let (mut steps, mut copied, mut entries) = (Vec::new(), 0, 0);
         for moment in moments {
+            let answer = self.go.answers[moment.answer];
             // An iteration moves no entry, so the dump after its step serves for each of its yields.
-            let end = self.go.answers[moment.answer].step() + 1;
+            let end = answer.step() + 1;
             steps.extend(&self.run.program.steps[std::mem::replace(&mut copied, end)..end]);
             steps.push(Step::new(Action::Inspect, moment.map, 1, 0));
+            entries += answer.len as usize;
+            if entries > BATCH_ENTRIES.max(2 * end) {
+                break;
+            }
         }
         let probe = Program { detail: false, ..self.run.program.with_steps(steps) };
-        let go = self.rig.run(&probe)?;
-        Ok([survived(&self.rig, go)?.dumps, self.rig.recipe().model.trace(&probe).dumps])
+        let mut rig = self.rig.borrow_mut();
+        let go = rig.run(&probe)?;
+        let twin = rig.recipe().model.trace(&probe).dumps;
+        Ok(survived(&rig, go)?.dumps.into_iter().zip(twin).map(Into::into).collect())
     }
 
     /// The twin's answer that matches one of Go's. One side may yield more often within a step.
@@ -148,15 +169,19 @@ impl Recording {
     }
 
     /// Hands `take` a frame for each of `indices`, which are moments in order.
-    fn film(&mut self, indices: &[usize], extent: Extent, mut take: impl FnMut(Frame)) -> Result<()> {
+    fn film(&self, indices: &[usize], extent: Extent, mut take: impl FnMut(Frame)) -> Result<()> {
         let moments: Vec<Moment> = indices.iter().map(|&index| self.timeline.moments[index]).collect();
-        let dumps = self.dumps(&moments)?;
+        let mut batch = Vec::new().into_iter();
         let spelling = Spelling::new(&self.run.case, extent);
         let mut followers = [&self.go, &self.run.twin].map(|trace| Follower::new(&self.run, trace));
         // The last frame's layouts: Go's, and the twin's too if it differed.
         let mut before: Vec<Layout> = Vec::new();
         for (number, moment) in moments.iter().enumerate() {
             interrupt::check()?;
+            if batch.as_slice().is_empty() {
+                batch = self.dumps(&moments[number..])?.into_iter();
+            }
+            let dumps = batch.next().expect("a batch of at least one");
             let step = self.run.program.steps[self.go.answers[moment.answer].step()];
             let born = moment.answered && matches!(step.action, Action::Make | Action::Clone);
             if born || number > 0 && moments[number - 1].map != moment.map {
@@ -164,7 +189,7 @@ impl Recording {
             }
             followers[0].advance(moment.answer, moment.line);
             followers[1].advance(self.twin_answer(moment.answer), moment.line);
-            let sides = [0, 1].map(|side| self.side(&followers[side], moment, &dumps[side][number]));
+            let sides = [0, 1].map(|side| self.side(&followers[side], moment, &dumps[side]));
             let sides = &sides[..if sides[0] == sides[1] { 1 } else { 2 }];
             let layouts: Vec<Layout> = sides.iter().map(|side| Layout::parse(side.dump, self.fields)).collect();
             let scene = |(index, side): (usize, &Side)| Scene {

@@ -42,8 +42,8 @@ function fieldList(fields, before, other) {
 function iterator(cursor, before, other) {
   const fieldsIn = (view) => view?.iterators.find((each) => each.name === cursor.name)?.fields;
   return element("div", "iterator",
-    element("span", "tag start", cursor.name), ` started at ${cursor.start.text} `,
-    element("span", "tag position", cursor.name), ` is at ${cursor.position.text}, after ${counted(cursor.yields, "yield")}`,
+    element("p", "", element("span", "tag start", cursor.name), ` started at ${cursor.start.text}`),
+    element("p", "", element("span", "tag position", cursor.name), ` is at ${cursor.position.text}, after ${counted(cursor.yields, "yield")}`),
     fieldList(cursor.fields, fieldsIn(before), other && (fieldsIn(other) ?? [])));
 }
 

@@ -15,7 +15,7 @@ const MOST_FRAMES: usize = 1200;
 const MESSAGE_CHARACTERS: usize = 400;
 
 /// The page, which opens at `moment`.
-pub fn render(recording: &mut Recording, moment: usize) -> Result<String> {
+pub fn render(recording: &Recording, moment: usize) -> Result<String> {
     let needed: Vec<usize> =
         [Some(moment), recording.finding(), Some(0), Some(recording.timeline.end())].into_iter().flatten().collect();
     let mut most = MOST_FRAMES;
@@ -30,7 +30,7 @@ pub fn render(recording: &mut Recording, moment: usize) -> Result<String> {
     }
 }
 
-fn with_frames(recording: &mut Recording, chosen: &[usize], opening: usize) -> Result<String> {
+fn with_frames(recording: &Recording, chosen: &[usize], opening: usize) -> Result<String> {
     let (mut pool, mut frames) = (Pool::default(), Vec::new());
     recording.film(chosen, Extent::PAGE, |frame| frames.push(pool.add(json!(frame))))?;
     let frame_of = |moment: usize| chosen.binary_search(&moment).ok();

@@ -33,7 +33,7 @@ pub struct Extent {
 }
 
 impl Extent {
-    pub const TERMINAL: Self = Self { whole: 24, rows: (8, 12), cells: 64, characters: 40 };
+    pub const TERMINAL: Self = Self { whole: 24, rows: (4, 12), cells: 64, characters: 40 };
     pub const PAGE: Self = Self { whole: 56, rows: (1, 14), cells: 128, characters: 32 };
     pub const ALL: Self = Self { whole: usize::MAX, characters: usize::MAX, ..Self::TERMINAL };
 }
