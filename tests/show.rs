@@ -130,6 +130,16 @@ fn it_opens_at_the_step_where_the_twin_differs() {
 }
 
 #[test]
+fn a_small_map_is_whole_beside_a_large_one() {
+    let frame = Bench::new("u64 u64", "make 100").json(&[CLASSIC, "--model=1.20"], 1);
+    assert_eq!(
+        (&frame["go_map"]["header"][1], &frame["twin_map"]["header"][1]),
+        (&json!(["B", "5"]), &json!(["B", "4"]))
+    );
+    assert_eq!(frame["twin_map"]["hidden"], 0);
+}
+
+#[test]
 fn go_stops_before_it_would_misuse_memory() {
     let bench = Bench::new("u64 u64", "");
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/bugs/clone-overruns-1.21.ops");

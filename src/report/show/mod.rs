@@ -246,9 +246,8 @@ impl Recording {
 /// A view of each scene, all of the same buckets or groups, so that they line up.
 fn views(scenes: Vec<Scene>, spelling: &Spelling) -> Vec<View> {
     let notes: Vec<_> = scenes.iter().map(Scene::notes).collect();
-    let choices = scenes.iter().zip(&notes).filter_map(|(scene, notes)| scene.choose(notes));
-    let chosen = choices.reduce(|one, other| &one | &other);
-    scenes.into_iter().zip(&notes).map(|(scene, notes)| scene.view(notes, chosen.as_ref(), spelling)).collect()
+    let chosen = scenes.iter().zip(&notes).flat_map(|(scene, notes)| scene.choose(notes)).collect();
+    scenes.into_iter().zip(&notes).map(|(scene, notes)| scene.view(notes, &chosen, spelling)).collect()
 }
 
 /// The key that a step was about. The value, where known, tells NaN keys apart.

@@ -234,11 +234,11 @@ impl<'a> Scene<'a> {
         notes
     }
 
-    /// The places to show, or `None` for all. A place is worth more if it is touched, differs, has an
+    /// The places to show. A place is worth more if it is touched, differs, has an
     /// iterator on it, or changed, in that order.
-    pub fn choose(&self, notes: &[Note]) -> Option<BTreeSet<Place>> {
+    pub fn choose(&self, notes: &[Note]) -> BTreeSet<Place> {
         if notes.len() <= self.extent.whole {
-            return None;
+            return notes.iter().map(|note| note.place).collect();
         }
         let (least, most) = self.extent.rows;
         let places = |wanted: fn(&Note) -> bool| notes.iter().filter(move |note| wanted(note)).map(|note| note.place);
@@ -259,15 +259,15 @@ impl<'a> Scene<'a> {
         };
         fill(&mut { wishes }, most);
         fill(&mut places(|_| true), least);
-        Some(chosen)
+        chosen
     }
 
     /// The view, without its answer and header.
-    pub fn view(self, notes: &[Note], chosen: Option<&BTreeSet<Place>>, spelling: &Spelling) -> View {
+    pub fn view(self, notes: &[Note], chosen: &BTreeSet<Place>, spelling: &Spelling) -> View {
         let by_part = || notes.chunk_by(|one, other| one.place.0 == other.place.0);
         let part = |notes: &[Note]| {
             let number = notes[0].place.0;
-            let shown = notes.iter().filter(|note| chosen.is_none_or(|chosen| chosen.contains(&note.place)));
+            let shown = notes.iter().filter(|note| chosen.contains(&note.place));
             let rows: Vec<Row> = shown.map(|note| self.row(note, spelling)).collect();
             let fields = self.layout.parts[number].fields.iter().copied().filter(|field| field.0 != "old").collect();
             (!rows.is_empty()).then(|| PartView { number, name: self.name(number), fields, rows })
