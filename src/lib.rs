@@ -13,6 +13,8 @@ pub mod case;
 #[cfg(feature = "harness")]
 pub mod cli;
 #[cfg(feature = "harness")]
+pub mod conformance;
+#[cfg(feature = "harness")]
 mod error;
 #[cfg(feature = "harness")]
 pub mod interrupt;

@@ -176,6 +176,8 @@ struct Literals {
 impl Strings {
     const LITERAL: u64 = 1 << 48;
     const MAX_DIGITS: usize = 12;
+    /// Stands for a string that a subject made up.
+    pub const UNKNOWN: u64 = Self::LAST_NUMERAL + 1;
     /// The greatest code of a numeral.
     pub const LAST_NUMERAL: u64 = 10_u64.pow(Self::MAX_DIGITS as u32);
 

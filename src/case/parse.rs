@@ -7,7 +7,7 @@ use super::{Case, Form, Hash, KeyKind, Line, Op, ValueKind, limits};
 use crate::map::Bug;
 
 /// A case's text, and where in it each operation stands.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Source {
     pub text: String,
     pub spans: Vec<Range<usize>>,

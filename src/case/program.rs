@@ -71,18 +71,38 @@ pub struct Abilities {
     pub nil: bool,
     /// Iterators can be stepped, with other operations in between.
     pub iterators: bool,
+    /// Numbers may have more than [`Abilities::NARROW_BITS`] bits.
+    pub wide: bool,
+    /// Strings need not be UTF-8.
+    pub bytes: bool,
 }
 
 impl Abilities {
-    pub const ALL: Self = Self { clear: true, clear_nan: true, clone: true, nil: true, iterators: true };
+    pub const ALL: Self =
+        Self { clear: true, clear_nan: true, clone: true, nil: true, iterators: true, wide: true, bytes: true };
+    /// What a JavaScript number holds exactly.
+    pub const NARROW_BITS: u32 = 53;
 
-    fn allow(self, op: Op, key: KeyKind) -> bool {
+    fn represent(self, mut op: Op, case: &Case) -> bool {
+        let fits = |code: Option<&mut u64>, number: bool, string: bool| match code {
+            Some(code) if number => self.wide || *code >> Self::NARROW_BITS == 0,
+            Some(code) if string => self.bytes || case.strings.with_text(*code, |text| str::from_utf8(text).is_ok()),
+            _ => true,
+        };
+        let (key, value) = op.codes_mut();
+        fits(key, case.key == KeyKind::U64, case.key == KeyKind::String)
+            && fits(value, case.value == ValueKind::U64, case.value == ValueKind::String)
+    }
+
+    fn allow(self, op: Op, case: &Case) -> bool {
         match op {
-            Op::Clear => self.clear && (self.clear_nan || key.nan().is_none()),
+            // A sum can be wider than its terms.
+            Op::Add(..) if !self.wide => false,
+            Op::Clear => self.clear && (self.clear_nan || case.key.nan().is_none()),
             Op::Clone => self.clone,
             Op::Make(Form::Nil, _) => self.nil,
             Op::Next(..) | Op::Drain(_) => self.iterators,
-            _ => true,
+            _ => self.wide && self.bytes || self.represent(op, case),
         }
     }
 }
@@ -138,7 +158,7 @@ struct Slot {
 /// Expands a case line by line, so that a generator can watch the twin in between.
 pub struct Expander {
     pub program: Program,
-    abilities: Abilities,
+    pub abilities: Abilities,
     current: Option<Slot>,
     other: Option<Slot>,
     /// The map of each iterator that has begun.
@@ -186,10 +206,10 @@ impl Expander {
 
     /// Appends steps to the last line. `fill 0 2` extended by `fill 2 3` has the steps of `fill 0 3`.
     pub fn extend(&mut self, case: &Case, op: Op, entropy: u32) {
-        if self.current.is_none() && !(matches!(op, Op::Make(..)) && self.abilities.allow(op, case.key)) {
+        if self.current.is_none() && !(matches!(op, Op::Make(..)) && self.abilities.allow(op, case)) {
             self.expand(case, Op::Make(Form::Plain, 0), case.default_entropy(usize::MAX));
         }
-        if self.abilities.allow(op, case.key) {
+        if self.abilities.allow(op, case) {
             self.expand(case, op, entropy);
         } else {
             self.program.skipped += 1;

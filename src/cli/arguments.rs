@@ -35,6 +35,7 @@ Examples:
   gomap check
   gomap check --go all --cases 20000
   gomap check --go 1.21 --model 1.20                  how two releases differ
+  gomap check --subject 'node map.js'                 a map in any language
   gomap check --only stats --go 1.14
   gomap check --seed 7 --time 10m --shard 2/8 --junit junit.xml")]
     Check(Check),
@@ -88,6 +89,15 @@ pub struct Target {
     /// Run Go without runtime access and under its own randomness, judged by the rules alone
     #[arg(long, conflicts_with_all = ["model", "hash"])]
     pub plain: bool,
+    /// Test the map that this command serves, in place of Go's (see docs/subjects.md). Needs no Go
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["plain", "hash"])]
+    pub subject: Option<String>,
+    /// Waive the subject's failures of the rules that this file names, one a line
+    #[arg(long, value_name = "FILE", requires = "subject")]
+    pub known_failures: Option<PathBuf>,
+    /// How long the subject may take over one reply, and three times that to start [default: 3s]
+    #[arg(long, value_name = "TIME", value_parser = duration, requires = "subject")]
+    pub patience: Option<Duration>,
     /// Download nothing
     #[arg(long)]
     pub offline: bool,

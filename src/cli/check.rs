@@ -1,5 +1,7 @@
 //! `gomap check`.
 
+use std::time::Duration;
+
 use super::arguments::Check;
 use super::{CLEAN, complain};
 use crate::Result;
@@ -7,6 +9,8 @@ use crate::report::terminal::{self, Style};
 use crate::search::{Examiner, Part, Plan, Suite};
 
 const CASES: u64 = crate::search::FULL_ENUMERATION;
+/// Subjects differ too much in speed for a number of cases to suit them all.
+const SUBJECT_TIME: Duration = Duration::from_secs(10);
 /// The library's maps get this share of the cases and the time that a Go gets.
 const LIBRARY_SHARE: u32 = 8;
 
@@ -15,10 +19,12 @@ pub fn run(arguments: &Check) -> Result<u8> {
     arguments.output.say(&format!("seed {seed}\n"));
     let mut examiners = arguments.target.examiners(None)?;
     let mut libraries = arguments.target.libraries(&examiners);
-    let usual = Plan::new(seed, arguments.cases.unwrap_or(if arguments.time.is_some() { u64::MAX } else { CASES }));
+    let by_clock = arguments.target.subject.is_some() && arguments.cases.is_none();
+    let time = arguments.time.or(by_clock.then_some(SUBJECT_TIME));
+    let usual = Plan::new(seed, arguments.cases.unwrap_or(if time.is_some() { u64::MAX } else { CASES }));
     let shares = LIBRARY_SHARE * examiners.len() as u32 + libraries.len() as u32;
     let plan = Plan {
-        time: arguments.time.map(|time| time / shares * LIBRARY_SHARE),
+        time: time.map(|time| time / shares * LIBRARY_SHARE),
         jobs: arguments.jobs.map_or(usual.jobs, |jobs| jobs.get().into()),
         shard: arguments.shard.unwrap_or(usual.shard),
         parts: if arguments.only.is_empty() { usual.parts.clone() } else { arguments.only.clone() },
@@ -54,6 +60,9 @@ fn check(arguments: &Check, suite: &mut Suite, examiner: &mut dyn Examiner, plan
     let (findings, tests) = (suite.report.findings.len(), suite.report.stats.len());
     suite.plan = plan.clone();
     let result = if chosen { suite.run(examiner) } else { suite.run_second_opinion(examiner) };
+    if result.is_ok() {
+        arguments.target.waivers()?.audit(plan, &mut suite.report);
+    }
     let style = Style { every_test: arguments.only == [Part::Stats], ..arguments.output.style() };
     let report = &suite.report;
     arguments.output.say(&report.subjects.last().map(terminal::summary).unwrap_or_default());

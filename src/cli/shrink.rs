@@ -7,11 +7,8 @@ use super::{CLEAN, FINDING, print};
 use crate::case;
 use crate::report::terminal::{self, Style};
 use crate::report::{Finding, Report, export};
-use crate::search::shrink;
+use crate::search::{retries, shrink};
 use crate::{Error, Result};
-
-/// Tries to see the problem once, on a subject that is not pinned.
-const TRIES: usize = 500;
 
 pub fn run(arguments: &Shrink) -> Result<u8> {
     let mut loaded = case::load(&arguments.file)?;
@@ -23,12 +20,15 @@ pub fn run(arguments: &Shrink) -> Result<u8> {
     for (index, examiner) in examiners.iter_mut().enumerate().filter(|(_, examiner)| examiner.accepts(&loaded.case)) {
         if problems.iter().all(|(_, problem): &(usize, crate::search::Problem)| problem.known.is_some()) {
             let run = examiner.prepare(&loaded.case)?;
-            let tries = (TRIES * 1000 / (run.twin.answers.len() + 1000)).max(1);
+            let tries = 4 * retries(&run);
             problems.extend(examiner.problems(&run, tries)?.into_iter().map(|problem| (index, problem)));
         }
     }
     // A new problem matters more than a known one.
-    let Some((index, problem)) = problems.into_iter().min_by_key(|(_, problem)| problem.known.is_some()) else {
+    let is_old = |(index, problem): &(usize, crate::search::Problem)| {
+        problem.known.is_some() || examiners[*index].waives(problem)
+    };
+    let Some((index, problem)) = problems.into_iter().min_by_key(is_old) else {
         let names: Vec<String> = examiners.iter().map(|examiner| examiner.name()).collect();
         return Err(Error::Input(format!(
             "{} passes on {}, so there is nothing to shrink",

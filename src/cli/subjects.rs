@@ -1,10 +1,11 @@
 //! From flags and a case's header to the examiners that they mean.
 
 use super::arguments::Target;
-use crate::Result;
 use crate::case::Case;
-use crate::search::{Examiner, LibraryExaminer, Setup, examiner_for, plain_examiner_for};
+use crate::search::{Examiner, GuestExaminer, LibraryExaminer, Setup, Waivers, examiner_for, plain_examiner_for};
+use crate::subject::External;
 use crate::toolchain::{Choice, Store};
+use crate::{Error, Result};
 
 impl Target {
     /// Each chosen Go. Flags override what `case` names.
@@ -18,10 +19,29 @@ impl Target {
         Ok(toolchains.into_iter().map(|go| Setup { model, hash: self.hash, ..Setup::new(go) }).collect())
     }
 
-    /// One examiner for each chosen Go.
+    /// One examiner for each chosen Go, or one for the subject.
     pub fn examiners(&self, case: Option<&Case>) -> Result<Vec<Box<dyn Examiner>>> {
+        if let Some(command) = &self.subject {
+            return Ok(vec![self.guest(command, case)?]);
+        }
         let setups = self.setups(case)?.into_iter();
         setups.map(|setup| if self.plain { plain_examiner_for(&setup) } else { examiner_for(&setup) }).collect()
+    }
+
+    pub fn waivers(&self) -> Result<Waivers> {
+        self.known_failures.as_deref().map_or(Ok(Waivers::default()), Waivers::load)
+    }
+
+    fn guest(&self, command: &str, case: Option<&Case>) -> Result<Box<dyn Examiner>> {
+        let go = match &self.go[..] {
+            [] => None,
+            [Choice::Release(release)] => Some(*release),
+            _ => return Err(Error::Input("with --subject, --go takes one release, such as 1.21".into())),
+        };
+        let release = self.model.or(go).or(case.and_then(|case| case.model.or(case.go)));
+        let waivers = self.waivers()?;
+        let subject = External::start(command, self.patience.unwrap_or(External::PATIENCE))?;
+        Ok(Box::new(GuestExaminer::new(subject, release, waivers)))
     }
 
     /// The library's map of each family that `examiners` have in lockstep.

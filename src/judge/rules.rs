@@ -6,10 +6,12 @@ use super::Rule;
 use crate::case::{Action, Form, KeyKind, Program, Step, limits};
 use crate::subject::{Answer, Failure, Outcome, Trace};
 
-/// The first thing wrong with a trace.
+/// Something wrong with a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Violation {
     pub rule: Rule,
+    /// The same as `rule`, unless that is `clone`: then the rule that the answer would break in any other map.
+    pub symptom: Rule,
     /// The index of the wrong answer; the number of answers if the subject failed to give one.
     pub answer: usize,
     /// The key concerned, if any.
@@ -18,26 +20,33 @@ pub struct Violation {
     pub expected: Option<u64>,
 }
 
+/// The first thing wrong with a trace.
 pub fn judge(program: &Program, trace: &Trace) -> Option<Violation> {
+    violations(program, trace).next()
+}
+
+/// Everything wrong with a trace. Each answer is held against the right map, whatever came before, so a
+/// later violation may only echo an earlier one.
+pub fn violations(program: &Program, trace: &Trace) -> impl Iterator<Item = Violation> {
     let mut judge = Judge { kind: program.key, maps: Vec::new(), iterations: Vec::new(), now: 0, step: usize::MAX };
-    for (index, answer) in trace.answers.iter().enumerate() {
+    let answers = trace.answers.iter().enumerate().filter_map(move |(index, answer)| {
         judge.now = index as u32 + 1;
         let checked = match program.steps.get(answer.step()) {
             Some(step) => judge.check(step, answer),
             None => broken(Rule::Crash, None, None),
         };
-        if let Err(violation) = checked {
-            return Some(Violation { answer: index, ..violation });
-        }
-    }
-    let rule = if *trace.failure.as_ref()? == Failure::Hang { Rule::Hang } else { Rule::Crash };
-    Some(Violation { rule, answer: trace.answers.len(), key: None, expected: None })
+        Some(Violation { answer: index, ..checked.err()? })
+    });
+    answers.chain(trace.failure.iter().map(|failure| {
+        let rule = if *failure == Failure::Hang { Rule::Hang } else { Rule::Crash };
+        Violation { rule, symptom: rule, answer: trace.answers.len(), key: None, expected: None }
+    }))
 }
 
 type Checked = Result<(), Violation>;
 
 fn broken(rule: Rule, key: Option<u64>, expected: Option<u64>) -> Checked {
-    Err(Violation { rule, answer: 0, key, expected })
+    Err(Violation { rule, symptom: rule, answer: 0, key, expected })
 }
 
 /// Times count answers, from 1.
@@ -99,8 +108,9 @@ impl Model {
     }
 
     /// A wrong value is the clone's fault if nothing has written the entry since.
-    fn blame(&self, entry: &Entry, otherwise: Rule) -> Rule {
-        if entry.written < self.cloned { Rule::Clone } else { otherwise }
+    fn blame(&self, entry: &Entry, symptom: Rule, key: u64) -> Checked {
+        let rule = if entry.written < self.cloned { Rule::Clone } else { symptom };
+        Err(Violation { rule, symptom, answer: 0, key: Some(key), expected: Some(entry.value) })
     }
 }
 
@@ -136,14 +146,11 @@ impl Iteration {
         if self.has_yielded(place, entry) {
             return broken(if entry.born < self.began { Rule::Twice } else { Rule::TwiceNew }, key, None);
         }
-        if entry.value != answer.value {
-            return broken(model.blame(entry, Rule::Stale), key, Some(entry.value));
-        }
         if self.yielded.len() <= place {
             self.yielded.resize(model.entries.len(), 0);
         }
         self.yielded[place] = now;
-        Ok(())
+        if entry.value == answer.value { Ok(()) } else { model.blame(entry, Rule::Stale, answer.key) }
     }
 
     fn end(&mut self, model: &Model) -> Checked {
@@ -243,6 +250,6 @@ fn look_up(model: &Model, kind: KeyKind, key: u64, answer: &Answer) -> Checked {
     if right {
         Ok(())
     } else {
-        broken(entry.map_or(Rule::Lookup, |entry| model.blame(entry, Rule::Lookup)), Some(key), expected)
+        entry.map_or(broken(Rule::Lookup, Some(key), None), |entry| model.blame(entry, Rule::Lookup, key))
     }
 }

@@ -18,9 +18,9 @@ pub enum Bug {
     /// An iterator in a same-size growth's old bucket starts filtering once that growth ends.
     SameSizeDropsNan,
     /// An iterator from before one same-size growth enters the old buckets of the next, which may be wiped under it.
-    WipedUnderIterator,
+    SecondSameSizeGrowth,
     /// After a clear, an iterator goes on in an overflow bucket that no longer belongs to its chain.
-    ClearReusesSpare,
+    ClearInOverflow,
     /// After an emptied map changes its seed, an iterator meets one key in two places.
     ReseedRepeats,
 }
@@ -35,8 +35,8 @@ impl Bug {
         Self::ClearLeavesNan,
         Self::SameSizeSkipsFilter,
         Self::SameSizeDropsNan,
-        Self::WipedUnderIterator,
-        Self::ClearReusesSpare,
+        Self::SecondSameSizeGrowth,
+        Self::ClearInOverflow,
         Self::ReseedRepeats,
     ];
 
@@ -50,8 +50,8 @@ impl Bug {
             Self::ClearLeavesNan => "golang/go#70189",
             Self::SameSizeSkipsFilter => "same-size-skips-filter",
             Self::SameSizeDropsNan => "same-size-drops-nan",
-            Self::WipedUnderIterator => "second-same-size-growth",
-            Self::ClearReusesSpare => "clear-in-overflow",
+            Self::SecondSameSizeGrowth => "second-same-size-growth",
+            Self::ClearInOverflow => "clear-in-overflow",
             Self::ReseedRepeats => "reseed-repeats",
         }
     }

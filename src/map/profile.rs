@@ -152,8 +152,8 @@ const CLASSIC_BUGS: [(Bug, Version, Version); 11] = [
     (Bug::ClearLeavesNan, Version(21, 0), Version(24, 0)),
     (Bug::SameSizeSkipsFilter, Version(14, 0), NEVER),
     (Bug::SameSizeDropsNan, Version(14, 0), NEVER),
-    (Bug::WipedUnderIterator, Version(14, 0), NEVER),
-    (Bug::ClearReusesSpare, Version(14, 0), NEVER),
+    (Bug::SecondSameSizeGrowth, Version(14, 0), NEVER),
+    (Bug::ClearInOverflow, Version(14, 0), NEVER),
     (Bug::ReseedRepeats, Version(16, 0), NEVER),
 ];
 

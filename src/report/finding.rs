@@ -20,6 +20,8 @@ pub struct Finding {
     pub source: Source,
     /// The flags that `gomap replay` needs for it.
     pub flags: String,
+    /// The whole replay command, for a subject that `gomap replay` cannot reach.
+    pub command: Option<String>,
     /// When it was first seen.
     pub seconds: f64,
     /// A known-failures file excuses it.
@@ -43,7 +45,8 @@ impl Finding {
             problem.notes.push(format!("{error}; here is the case:\n{}", source.text.trim_end()));
         }
         let path = saved.ok().map(|()| path.display().to_string());
-        Self { problem: with_known_note(problem, &case), path, source, flags, seconds, waived: false }
+        let waived = examiner.waives(&problem);
+        Self { problem: with_known_note(problem, &case), path, source, flags, command: None, seconds, waived }
     }
 
     /// A finding in a case that is already in a file.
@@ -58,13 +61,20 @@ impl Finding {
         }
         let source = loaded.source.clone().unwrap_or_else(|| source_of(&loaded.case, ""));
         Self {
+            waived: examiner.waives(&problem),
             problem: with_known_note(problem, &signed),
             path: Some(loaded.name.clone()),
             source,
             flags,
+            command: None,
             seconds,
-            waived: false,
         }
+    }
+
+    /// A finding about a whole run.
+    pub fn without_case(problem: Problem) -> Self {
+        let (source, flags) = Default::default();
+        Self { problem, path: None, source, flags, command: None, seconds: 0.0, waived: false }
     }
 
     pub fn fails(&self, deny_known: bool) -> bool {
@@ -72,7 +82,7 @@ impl Finding {
     }
 
     pub fn replay_command(&self) -> Option<String> {
-        Some(format!("gomap replay {}{}", shell_word(self.path.as_ref()?), self.flags))
+        self.command.clone().or_else(|| Some(format!("gomap replay {}{}", shell_word(self.path.as_ref()?), self.flags)))
     }
 
     /// The finding in one line.

@@ -10,6 +10,9 @@ use crate::judge::{Rule, rules};
 use crate::map::{Bug, Bugs};
 use crate::subject::{Model, Subject, Trace};
 
+/// The try at which a subject is first restarted. Restarts then grow ever rarer, since they are slow.
+const RESTART_FROM: usize = 32;
+
 /// Something that a case shows to be wrong.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
@@ -34,6 +37,11 @@ impl Problem {
     /// The index of the line where it shows, unless that is in the checks at the case's end.
     pub fn line(&self) -> Option<usize> {
         self.labels.first()?.0
+    }
+
+    /// Whether the subject died or hung, for no known cause.
+    pub fn is_fatal(&self) -> bool {
+        self.known.is_none() && matches!(self.rule, Rule::Crash | Rule::Hang)
     }
 
     /// Whether `other` breaks the same rule for the same cause.
@@ -93,6 +101,24 @@ pub trait Examiner: Send {
         String::new()
     }
 
+    /// Whether a known-failures file excuses `problem`.
+    fn waives(&self, _problem: &Problem) -> bool {
+        false
+    }
+
+    /// Each death costs a process and each hang a long wait, so the first new one ends the search.
+    fn ends_search(&self, problem: &Problem) -> bool {
+        problem.is_fatal() && !self.waives(problem)
+    }
+
+    /// Renews whatever randomness the subject draws only once in a process.
+    fn restart(&mut self) {}
+
+    /// Makes the wait for a hang short, or long again. Returns whether this subject allows that.
+    fn hurry(&mut self, _hurried: bool) -> bool {
+        false
+    }
+
     /// Whether the subject has the kinds and the hash of `case`.
     fn accepts(&self, case: &Case) -> bool {
         let Recipe { keys, values, hashes, .. } = self.recipe();
@@ -107,14 +133,21 @@ pub trait Examiner: Send {
     }
 
     /// The problems of one run, which gets up to `tries` tries if the subject is not pinned.
+    /// Waived problems do not end the tries.
     fn problems(&mut self, run: &Run, tries: usize) -> Result<Vec<Problem>> {
-        for _ in 0..if self.is_pinned() { 1 } else { tries } {
-            let problems = self.examine(std::slice::from_ref(run))?.remove(0).problems;
-            if !problems.is_empty() {
-                return Ok(problems);
+        let mut problems: Vec<Problem> = Vec::new();
+        for tried in 0..if self.is_pinned() { 1 } else { tries } {
+            if tried >= RESTART_FROM && tried.is_power_of_two() {
+                self.restart();
+            }
+            let mut found = self.examine(std::slice::from_ref(run))?.remove(0).problems;
+            found.retain(|new| !problems.iter().any(|old| old.is_like(new)));
+            problems.extend(found);
+            if problems.iter().any(|problem| problem.is_fatal() || !self.waives(problem)) {
+                break;
             }
         }
-        Ok(Vec::new())
+        Ok(problems)
     }
 }
 

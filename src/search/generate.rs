@@ -289,7 +289,9 @@ impl Generator {
         let few = [1, 1, 1, 2, 2, 3, 4, 8][self.rng.usize(..8)];
         let some = self.rng.u32(1..=len.clamp(1, self.left().max(1)) as u32);
         let op = match chosen {
-            Move::Add if self.session.case.value == ValueKind::U64 => Op::Add(self.key(), self.value()),
+            Move::Add if self.session.case.value == ValueKind::U64 && self.session.abilities().wide => {
+                Op::Add(self.key(), self.value())
+            }
             Move::Set | Move::Add => Op::Set(self.key(), self.value()),
             Move::Delete => Op::Del(self.key()),
             Move::LookUp => (if self.rng.bool() { Op::Get } else { Op::Index })(self.key()),
@@ -392,12 +394,18 @@ impl Generator {
             (KeyKind::Iface, 2) => Dynamic::String(self.string()).code(),
             (KeyKind::String, _) => self.string(),
             (KeyKind::U32 | KeyKind::Ptr | KeyKind::Struct, _) => self.rng.u32(..).into(),
-            _ => kind.float(float).unwrap_or_else(|| self.rng.u64(..)),
+            _ => kind.float(float).unwrap_or_else(|| self.number()),
         }
+    }
+
+    /// Any number that the subject can hold.
+    fn number(&mut self) -> u64 {
+        self.rng.u64(..) >> if self.session.abilities().wide { 0 } else { u64::BITS - Abilities::NARROW_BITS }
     }
 
     /// An earlier string, or a new one with a length near a boundary of the hashes.
     fn string(&mut self) -> u64 {
+        let any_bytes = self.session.abilities().bytes;
         let strings = &mut self.session.case.strings;
         if let Some(text) = self.rng.choice(strings.literals()).filter(|_| self.rng.bool()).cloned() {
             return strings.intern(&text);
@@ -405,6 +413,10 @@ impl Generator {
         let boundary = [2, 4, 8, 12, 16, 32, 48, 64, 96, 128, 256, self.rng.usize(1..400)][self.rng.usize(..12)];
         let mut text = vec![0; boundary - 1 + self.rng.usize(..3)];
         self.rng.fill(&mut text);
+        if !any_bytes {
+            text.iter_mut().for_each(|byte| *byte &= 0x7f);
+            text.extend(["", "", "", "é", "世", "🦀"][self.rng.usize(..6)].bytes());
+        }
         strings.intern(&text)
     }
 
@@ -412,7 +424,7 @@ impl Generator {
         match (self.session.case.value, self.rng.u8(..16)) {
             (_, 0) => 0,
             (ValueKind::String, 1) => self.string(),
-            (ValueKind::U64, 1) => self.rng.u64(..),
+            (ValueKind::U64, 1) => self.number(),
             (kind, _) => kind.numbered(self.rng.u64(1..1000)),
         }
     }

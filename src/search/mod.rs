@@ -1,11 +1,13 @@
 //! Making cases, running many of them, and turning what fails into findings.
 
 mod attribute;
+mod chance;
 mod enumerate;
 mod examiner;
 mod explain;
 pub mod fuzz;
 mod generate;
+mod guest;
 mod library;
 mod mutate;
 mod reach;
@@ -18,8 +20,10 @@ mod suite;
 mod vary;
 
 pub use attribute::{cause, shown_by_twin};
+pub use chance::retries;
 pub use examiner::{Examiner, Problem, Unpinned, Verdict, by_the_rules};
 pub use generate::{FULL_ENUMERATION, ROUND, Recipe, generate};
+pub use guest::{GuestExaminer, Waivers};
 pub use library::LibraryExaminer;
 pub use reach::Reach;
 pub use replay::replay;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use super::chance::retries;
 use super::examiner::Examiner;
 use super::session::{Run, Session};
 use crate::case::Loaded;
@@ -10,9 +11,6 @@ use crate::map::policy::Hazard;
 use crate::report::{Finding, Replayed, Report, Summary};
 use crate::subject::{Fields, Trace};
 use crate::{Error, Result};
-
-/// Single operations to spend on trying a case again and again, on a subject that is not pinned.
-const RETRY_BUDGET: usize = 200_000;
 
 /// Replays `loaded` on `examiner` and adds the outcome to `report`. Returns the run and the subject's
 /// answers, unless it cannot run the case. With `detail`, both traces hold every field.
@@ -53,8 +51,10 @@ pub fn replay(
         return Ok(None);
     }
     let mut verdict = examiner.examine(std::slice::from_ref(&run))?.remove(0);
-    if chosen && verdict.problems.is_empty() && !examiner.is_pinned() {
-        verdict.problems = examiner.problems(&run, (RETRY_BUDGET / (run.twin.answers.len() + 100)).min(500))?;
+    if chosen && !examiner.is_pinned() && verdict.problems.iter().all(|problem| examiner.waives(problem)) {
+        let mut more = examiner.problems(&run, retries(&run))?;
+        more.retain(|new| !verdict.problems.iter().any(|old| old.is_like(new)));
+        verdict.problems.extend(more);
     }
     summary.cases += 1;
     summary.ops += run.reach.total();

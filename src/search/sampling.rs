@@ -84,7 +84,7 @@ pub fn sample(subject: &mut impl Subject, profile: &Profile, case: Option<&Case>
     Ok(tests)
 }
 
-fn run(subject: &mut impl Subject, program: &Program) -> Result<Trace> {
+pub(super) fn run(subject: &mut impl Subject, program: &Program) -> Result<Trace> {
     let trace = subject.run(program)?;
     match &trace.failure {
         Some(failure) => {

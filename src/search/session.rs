@@ -88,6 +88,10 @@ impl Session {
         self.twin.trace.answers.len()
     }
 
+    pub fn abilities(&self) -> Abilities {
+        self.expander.abilities
+    }
+
     pub fn window(&self) -> Range<u32> {
         self.expander.window()
     }

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::attribute::shown_by_twin;
+use super::chance::{self, Odds};
 use super::examiner::{Examiner, Problem};
 use super::session::{Run, Session};
 use super::vary;
@@ -13,16 +14,59 @@ use crate::{Error, Result};
 /// The work to spend, in single operations on the twin. It is a count and not a time, so that a seed
 /// gives the same finding on every machine.
 const BUDGET: usize = 25_000_000;
-/// Tries for each candidate on a subject that is not pinned.
-const TRIES: usize = 8;
 /// A case this short is not worth a long search for new randomness.
 const SHORT: usize = 10;
 
 /// The smallest case found that has a problem like `problem`, and that problem. An interrupt ends the search early.
 pub fn shrink(examiner: &mut dyn Examiner, case: &Case, problem: &Problem) -> Result<(Case, Problem)> {
+    if examiner.is_pinned() {
+        return minimise(examiner, case, problem, None);
+    }
+    match shrink_unpinned(examiner, case, problem) {
+        Err(Error::Interrupted) => Ok((case.clone(), problem.clone())),
+        result => result,
+    }
+}
+
+fn shrink_unpinned(examiner: &mut dyn Examiner, case: &Case, problem: &Problem) -> Result<(Case, Problem)> {
+    let noted = |note: &str| {
+        Ok((case.clone(), Problem { notes: [&problem.notes[..], &[note.into()]].concat(), ..problem.clone() }))
+    };
+    if problem.rule == Rule::Hang && !examiner.hurry(true) {
+        return noted("the case was not shrunk, since each try could hang");
+    }
+    let run = examiner.prepare(case)?;
+    let Some(odds) = Odds::measure(examiner, &run, problem)? else {
+        return noted("it did not show again, so the case was not shrunk, and a replay may pass");
+    };
+    let small = minimise(examiner, case, problem, Some(odds));
+    examiner.hurry(false);
+    let (mut small, shown) = small?;
+    // Only pinned randomness takes any notice of entropy.
+    small.lines.iter_mut().for_each(|line| line.entropy = None);
+    if shown.rule == Rule::Clone
+        && let Some((bare, other)) = chance::without_clones(examiner, &small)?
+    {
+        return shrink(examiner, &bare, &other);
+    }
+    // What follows is what a replay will do.
+    examiner.restart();
+    let run = examiner.prepare(&small)?;
+    if examiner.problems(&run, chance::retries(&run))?.is_empty() {
+        return noted("a shrunk case did not show it reliably, so this is the case as it was found");
+    }
+    Ok((small, shown))
+}
+
+fn minimise(
+    examiner: &mut dyn Examiner,
+    case: &Case,
+    problem: &Problem,
+    odds: Option<Odds>,
+) -> Result<(Case, Problem)> {
     let mut best = case.clone();
     best.spell_out_entropy();
-    let mut shrinker = Shrinker { examiner, best, problem: problem.clone(), spent: 0, rng: Rng::with_seed(1) };
+    let mut shrinker = Shrinker { examiner, best, problem: problem.clone(), odds, spent: 0, rng: Rng::with_seed(1) };
     match shrinker.run() {
         Ok(()) | Err(Error::Interrupted) => Ok((shrinker.best, shrinker.problem)),
         Err(error) => Err(error),
@@ -33,6 +77,8 @@ struct Shrinker<'a> {
     examiner: &'a mut dyn Examiner,
     best: Case,
     problem: Problem,
+    /// For a subject that is not pinned, in place of the budget.
+    odds: Option<Odds>,
     spent: usize,
     rng: Rng,
 }
@@ -79,12 +125,14 @@ impl Shrinker<'_> {
     }
 
     fn shows_problem(&mut self, run: &Run) -> Result<bool> {
+        if let Some(odds) = &mut self.odds {
+            let found = odds.weigh(self.examiner, run, &self.problem)?;
+            return Ok(self.adopt(run, found));
+        }
         let operations = run.twin.answers.len();
         self.spent += operations + 50;
-        let pinned = self.examiner.is_pinned();
         // The twin alone can tell that a known bug is gone.
-        if pinned
-            && self.problem.known.is_some()
+        if self.problem.known.is_some()
             && shown_by_twin(&self.examiner.recipe().model, run).map(|shown| shown.0) != self.problem.known
         {
             return Ok(false);
@@ -92,17 +140,22 @@ impl Shrinker<'_> {
         self.spent += match self.problem.rule {
             Rule::Hang => BUDGET / 8,
             Rule::Crash => BUDGET / 1000,
-            _ => (4 * operations + 1000) * if pinned { 1 } else { TRIES },
+            _ => 4 * operations + 1000,
         };
-        let found = self.examiner.problems(run, TRIES)?.into_iter().find(|problem| problem.is_like(&self.problem));
-        Ok(found.map(|problem| (self.best, self.problem) = (run.case.clone(), problem)).is_some())
+        let found = self.examiner.problems(run, 1)?.into_iter().find(|problem| problem.is_like(&self.problem));
+        Ok(self.adopt(run, found))
+    }
+
+    fn adopt(&mut self, run: &Run, found: Option<Problem>) -> bool {
+        found.map(|problem| (self.best, self.problem) = (run.case.clone(), problem)).is_some()
     }
 
     /// Tries `case` as it is, and then in so many variants.
     fn try_case(&mut self, mut case: Case, variants: usize) -> Result<bool> {
         crate::interrupt::check()?;
         case.declare_iterators();
-        if self.spent > BUDGET || !self.examiner.accepts(&case) {
+        if self.spent > BUDGET || self.odds.as_ref().is_some_and(Odds::is_out_of_time) || !self.examiner.accepts(&case)
+        {
             return Ok(false);
         }
         if self.examiner.prepare(&case).map_or(Ok(false), |run| self.shows_problem(&run))? {

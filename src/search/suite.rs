@@ -100,6 +100,11 @@ impl Tally {
         verdict.problems.into_iter().for_each(|problem| self.offer(&run.case, problem, index));
     }
 
+    /// Whether an unpinned subject has died or hung, so that going on would only do the same again.
+    fn has_lost(&self, examiner: &dyn Examiner) -> bool {
+        !examiner.is_pinned() && self.candidates.values().any(|candidate| examiner.ends_search(&candidate.problem))
+    }
+
     fn offer(&mut self, case: &Case, problem: Problem, index: Option<u64>) {
         let cause = (problem.known, problem.known.is_none().then_some(problem.rule), problem.field.clone());
         // Plain Go cannot choose hashes, so other keys make a better hand-over.
@@ -173,6 +178,9 @@ impl Suite {
             let corpus = corpus();
             for loaded in corpus.iter().skip(shard as usize).step_by(shards as usize) {
                 run_corpus_case(examiner, &loaded.case, tally)?;
+                if tally.has_lost(examiner) {
+                    return Ok(());
+                }
             }
             if shard == 0 {
                 self.confirm_known_bugs(examiner, &corpus, tally)?;
@@ -181,7 +189,7 @@ impl Suite {
         if self.plan.parts.contains(&Part::Generated) {
             self.run_generated(examiner, tally)?;
         }
-        if self.plan.parts.contains(&Part::Stats) && shard == 0 {
+        if self.plan.parts.contains(&Part::Stats) && shard == 0 && !tally.has_lost(examiner) {
             for sampled in examiner.statistics(None)? {
                 sampled.problem().into_iter().for_each(|problem| tally.offer(&sampled.case, problem, None));
                 self.report.stats.push(sampled);
@@ -261,9 +269,7 @@ impl Suite {
                     break;
                 }
                 let verdicts = examiner.examine(&runs)?;
-                // Each death costs a process and each hang a long wait, so the first new one ends the search.
-                let is_fatal =
-                    |problem: &Problem| problem.known.is_none() && matches!(problem.rule, Rule::Crash | Rule::Hang);
+                let is_fatal = |problem: &Problem| examiner.ends_search(problem);
                 stop.fetch_or(verdicts.iter().flat_map(|verdict| &verdict.problems).any(is_fatal), Relaxed);
                 let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
                 for ((run, verdict), index) in runs.iter().zip(verdicts).zip(indices) {
@@ -281,7 +287,8 @@ impl Suite {
 
     /// Shrinks and saves each candidate.
     fn hand_over(&mut self, examiner: &mut dyn Examiner, mut candidates: Vec<Candidate>) -> Result<()> {
-        let waiting: Vec<&mut Candidate> = candidates.iter_mut().filter(|candidate| !candidate.shrunk).collect();
+        let waits = |candidate: &&mut Candidate| !candidate.shrunk && !examiner.waives(&candidate.problem);
+        let waiting: Vec<&mut Candidate> = candidates.iter_mut().filter(waits).collect();
         let jobs = self.plan.jobs.min(waiting.len());
         let waiting = Mutex::new(waiting);
         let result = in_parallel(examiner, jobs, |examiner| {
@@ -290,7 +297,13 @@ impl Suite {
             }
             Ok(())
         });
+        // Shrinking can show that a `clone` is really another candidate's rule.
+        let mut saved: Vec<Problem> = Vec::new();
         for Candidate { case, problem, first_seen, .. } in candidates {
+            if saved.iter().any(|other| other.is_like(&problem)) {
+                continue;
+            }
+            saved.push(problem.clone());
             let seconds = first_seen.as_secs_f64();
             self.report.findings.push(Finding::save(examiner, case, problem, &self.plan.out, seconds));
         }

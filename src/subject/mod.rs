@@ -1,6 +1,8 @@
 //! Subjects: whatever can run a program and return a trace.
 
+mod external;
 mod go_type;
+pub(crate) mod guest;
 mod layout;
 mod library;
 mod machine;
@@ -9,11 +11,14 @@ pub(crate) mod process;
 mod trace;
 mod twin;
 
+pub use external::External;
+pub use guest::{Buckets, Declaration, Guest};
 pub use layout::{Fields, Group, Layout, Part};
 pub use library::LibrarySubject;
 pub use machine::{Machine, Reply, Stop, interpret};
 pub use oracle::{Mode, Oracle};
 pub use trace::{Answer, Failure, Outcome, Trace};
+pub(crate) use twin::grown;
 pub use twin::{Fault as PlantedFault, Model, Twin, Vitals};
 
 use crate::Result;

@@ -2,14 +2,17 @@
 
 use std::io::{self, Read};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Failure;
 use crate::interrupt;
 
 const POLL: Duration = Duration::from_millis(50);
+/// How long a child that has closed its pipes gets to exit by itself, so that its own status is reported.
+const GRACE: Duration = Duration::from_millis(300);
 /// How much of a child's standard error is kept, from its start.
 const KEPT_BYTES: u64 = 4096;
 
@@ -17,18 +20,43 @@ struct Watched {
     child: Child,
     deadline: Option<Instant>,
     timed_out: bool,
+    /// The group is killed only once, since its number may be reused afterwards.
+    killed: bool,
+}
+
+impl Watched {
+    fn has_exited(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Kills the child and whatever it started. That fails only if they are already gone.
+    fn kill(&mut self) {
+        if !std::mem::replace(&mut self.killed, true) {
+            #[cfg(unix)]
+            {
+                use rustix::process::{Pid, Signal, kill_process_group};
+                let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            }
+            let _ = self.child.kill();
+        }
+    }
 }
 
 fn lock(watched: &Mutex<Watched>) -> MutexGuard<'_, Watched> {
     watched.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A child with pipes. It is killed when it misses a deadline, on an interrupt, and on drop.
+/// A child with pipes.
 pub struct Process {
     pub input: ChildStdin,
     pub output: ChildStdout,
+    pub group: Group,
+}
+
+/// A child and its descendants. They are killed when it exits or misses a deadline, on an interrupt, and on drop.
+pub struct Group {
     watched: Arc<Mutex<Watched>>,
-    errors: Option<JoinHandle<Vec<u8>>>,
+    errors: Receiver<Vec<u8>>,
 }
 
 impl Process {
@@ -39,64 +67,82 @@ impl Process {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let mut stderr = child.stderr.take().expect("it is piped");
-        let watched = Arc::new(Mutex::new(Watched { child, deadline: None, timed_out: false }));
+        let watched = Arc::new(Mutex::new(Watched { child, deadline: None, timed_out: false, killed: false }));
         let weak = Arc::downgrade(&watched);
         thread::spawn(move || {
             while let Some(watched) = weak.upgrade() {
                 let mut child = lock(&watched);
                 child.timed_out |= child.deadline.is_some_and(|deadline| deadline < Instant::now());
-                if child.timed_out || interrupt::requested() {
-                    // It fails only if the child is already gone.
-                    return drop(child.child.kill());
+                if child.timed_out || interrupt::requested() || child.has_exited() {
+                    return child.kill();
                 }
                 drop(child);
                 drop(watched);
                 thread::sleep(POLL);
             }
         });
-        let errors = thread::spawn(move || {
+        let (keep, errors) = mpsc::channel();
+        thread::spawn(move || {
             let mut kept = Vec::new();
+            let _ = stderr.by_ref().take(KEPT_BYTES).read_to_end(&mut kept);
+            let _ = keep.send(kept);
             // The rest is read too, so that the child never blocks on it.
-            let _ = stderr
-                .by_ref()
-                .take(KEPT_BYTES)
-                .read_to_end(&mut kept)
-                .and_then(|_| io::copy(&mut stderr, &mut io::sink()));
-            kept
+            let _ = io::copy(&mut stderr, &mut io::sink());
         });
-        Ok(Self { input, output, watched, errors: Some(errors) })
+        Ok(Self { input, output, group: Group { watched, errors } })
     }
 
     /// Runs `talk`, and kills the child if that takes longer than `limit`, which makes its I/O fail.
     pub fn within<T>(&mut self, limit: Duration, talk: impl FnOnce(&mut Self) -> T) -> T {
-        lock(&self.watched).deadline = Some(Instant::now() + limit);
+        lock(&self.group.watched).deadline = Some(Instant::now() + limit);
         let result = talk(self);
-        lock(&self.watched).deadline = None;
+        lock(&self.group.watched).deadline = None;
         result
     }
 
     /// Ends a child whose I/O has failed, and says what became of it.
-    pub fn failure(mut self) -> Failure {
-        let status = {
-            let mut watched = lock(&self.watched);
-            if watched.timed_out {
-                return Failure::Hang;
-            }
-            let _ = watched.child.kill();
-            watched.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
-        };
-        let errors = self.errors.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
-        let errors = String::from_utf8_lossy(&errors);
-        let first_lines = errors.lines().filter(|line| !line.is_empty()).take(3);
-        Failure::Crash(first_lines.fold(status, |message, line| format!("{message}; {}", line.escape_debug())))
+    pub fn failure(self) -> Failure {
+        if lock(&self.group.watched).timed_out { Failure::Hang } else { Failure::Crash(self.group.last_words()) }
     }
 }
 
-impl Drop for Process {
+impl Group {
+    pub fn has_exited(&self) -> bool {
+        lock(&self.watched).has_exited()
+    }
+
+    /// Ends a child that has closed its pipes, and gives its exit status and the gist of its standard error.
+    pub fn last_words(&self) -> String {
+        let began = Instant::now();
+        while !self.has_exited() && began.elapsed() < GRACE {
+            thread::sleep(Duration::from_millis(1));
+        }
+        let status = {
+            let mut watched = lock(&self.watched);
+            let status = watched.child.try_wait().ok().flatten();
+            watched.kill();
+            status.map_or("it closed its output".into(), |status| status.to_string())
+        };
+        let errors = self.errors.recv_timeout(GRACE).unwrap_or_default();
+        let errors = String::from_utf8_lossy(&errors);
+        let mut lines = errors.lines().map(str::trim).filter(|line| !line.is_empty());
+        // Some languages put the cause first and others last.
+        let last = lines.next_back();
+        lines.take(4).chain(last).fold(status, |message, line| format!("{message}; {}", excerpt(line)))
+    }
+}
+
+/// The start of a child's `line`, safe to print.
+pub fn excerpt(line: &str) -> String {
+    const CHARACTERS: usize = 160;
+    let start: String = line.chars().take(CHARACTERS).collect();
+    crate::report::printable(&start) + if start.len() < line.len() { "..." } else { "" }
+}
+
+impl Drop for Group {
     fn drop(&mut self) {
-        let child = &mut lock(&self.watched).child;
-        // These fail only if the child is already gone.
-        let _ = child.kill();
-        let _ = child.wait();
+        let mut watched = lock(&self.watched);
+        watched.kill();
+        let _ = watched.child.wait();
     }
 }

@@ -140,7 +140,7 @@ struct Tables<F: Family> {
 }
 
 /// The element at `index`, which is first added if need be.
-pub(super) fn grown<T>(list: &mut Vec<Option<T>>, index: usize) -> &mut Option<T> {
+pub(crate) fn grown<T>(list: &mut Vec<Option<T>>, index: usize) -> &mut Option<T> {
     if list.len() <= index {
         list.resize_with(index + 1, || None);
     }

@@ -102,7 +102,7 @@ impl Hiter {
     fn may_end_early<K, V>(&mut self, map: &Hmap<K, V>, policy: &impl Policy) -> bool {
         let just_cleared = std::mem::replace(&mut self.clears_seen, map.clear_seq) != map.clear_seq;
         let in_overflow = self.check_bucket.is_none() && self.bptr.is_some_and(|bucket| bucket >> self.b != 0);
-        let fixed = policy.behaviour().bugs == Bugs::NONE || in_overflow && !policy.has(Bug::ClearReusesSpare);
+        let fixed = policy.behaviour().bugs == Bugs::NONE || in_overflow && !policy.has(Bug::ClearInOverflow);
         let reseeded = self.emptied != map.emptied && policy.behaviour().reseeds;
         fixed && just_cleared || reseeded && !policy.has(Bug::ReseedRepeats)
     }
@@ -118,7 +118,7 @@ impl Hiter {
         self.check_bucket = None;
         // Go takes an equal B to mean that the iteration began during the present growth.
         let began_in_growth = || {
-            if policy.has(Bug::WipedUnderIterator) { self.b == map.b } else { current.holds(&self.buckets) }
+            if policy.has(Bug::SecondSameSizeGrowth) { self.b == map.b } else { current.holds(&self.buckets) }
         };
         if let Some(old) = map.old.as_ref().filter(|_| began_in_growth()) {
             let head = old.head(chain as u64);
@@ -159,7 +159,7 @@ impl Hiter {
             (Some((key, value)), _) => (key, Some(value)),
             (None, Some(ghost)) => (&ghost.key, ghost.value.as_ref()),
             (None, None) => {
-                policy.hazard(Hazard::Corrupts(Bug::WipedUnderIterator));
+                policy.hazard(Hazard::Corrupts(Bug::SecondSameSizeGrowth));
                 return None;
             }
         };

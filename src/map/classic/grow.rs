@@ -92,7 +92,7 @@ impl<K: PartialEq, V> Hmap<K, V> {
         }
         mem::forget(undo);
         mark_empties_evacuated(old, head);
-        if policy.has(Bug::WipedUnderIterator) && self.flags & OLD_ITERATOR == 0 && policy.shape().has_pointers {
+        if policy.has(Bug::SecondSameSizeGrowth) && self.flags & OLD_ITERATOR == 0 && policy.shape().has_pointers {
             // Go zeroes the first bucket but for its tophash. A zeroed pointer to a key is no key at all.
             old.set_overflow(head, None);
             if let Some(copier) = copier {

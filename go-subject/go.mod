@@ -1,0 +1,3 @@
+module gomap/subject
+
+go 1.23

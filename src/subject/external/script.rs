@@ -1,0 +1,104 @@
+//! Turns a program into requests, none of which depends on a reply. They can then all be sent at once.
+
+use foldhash::HashMap;
+
+use crate::case::{Action, Program, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ask {
+    Make { hint: u64 },
+    Set { key: u64, value: u64 },
+    Get { key: u64 },
+    Delete { key: u64 },
+    Clear,
+    Clone { from: u64 },
+    Begin { iterator: usize },
+    Next { iterator: usize },
+    Stop { iterator: usize },
+}
+
+/// One line of the protocol, and the step that it serves.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub step: usize,
+    pub map: u8,
+    pub ask: Ask,
+}
+
+/// What a map should hold, as far as it decides the requests.
+#[derive(Clone, Default)]
+struct Contents {
+    values: HashMap<u64, u64>,
+    nans: u64,
+    births: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Iteration {
+    len_at_start: u64,
+    births_at_start: u64,
+    asked: u64,
+}
+
+/// The requests for `program`.
+pub fn script(program: &Program) -> Vec<Request> {
+    let mut requests = Vec::with_capacity(2 * program.steps.len());
+    let mut maps: Vec<Contents> = vec![Contents::default(); limits::MAPS];
+    let mut iterations = [Iteration::default(); limits::ITERATORS + 1];
+    for (index, step) in program.steps.iter().enumerate() {
+        let mut ask = |ask| requests.push(Request { step: index, map: step.map, ask });
+        let (key, identity, map) = (step.key, program.key.identity(step.key), &mut maps[usize::from(step.map)]);
+        match step.action {
+            Action::Make => {
+                *map = Contents::default();
+                ask(Ask::Make { hint: step.value });
+            }
+            Action::Set | Action::Add => {
+                let old = identity.and_then(|identity| map.values.get(&identity).copied());
+                let value = step.value.wrapping_add(old.filter(|_| step.action == Action::Add).unwrap_or(0));
+                map.values.extend(identity.map(|identity| (identity, value)));
+                map.nans += u64::from(identity.is_none());
+                map.births += u64::from(old.is_none());
+                ask(Ask::Set { key, value });
+            }
+            Action::Get | Action::Index => ask(Ask::Get { key }),
+            Action::Delete => {
+                identity.and_then(|identity| map.values.remove(&identity));
+                ask(Ask::Delete { key });
+            }
+            Action::Clear => {
+                *map = Contents { births: map.births, ..Contents::default() };
+                ask(Ask::Clear);
+            }
+            Action::Clone => {
+                maps[usize::from(step.map)] = maps[key as usize].clone();
+                ask(Ask::Clone { from: key });
+            }
+            Action::Start | Action::Next | Action::Range | Action::Audit => {
+                let whole = matches!(step.action, Action::Range | Action::Audit);
+                let iterator = if whole { limits::ITERATORS } else { step.iterator.into() };
+                let iteration = &mut iterations[iterator];
+                if step.action != Action::Next {
+                    let len_at_start = map.values.len() as u64 + map.nans;
+                    *iteration = Iteration { len_at_start, births_at_start: map.births, asked: 0 };
+                    ask(Ask::Begin { iterator });
+                }
+                // Past `honest` entries a rule is broken. A few more let one that repeats itself reach its end.
+                let honest = iteration.len_at_start + map.births - iteration.births_at_start;
+                let count = step.value.min((honest + honest / 8 + 3).saturating_sub(iteration.asked).max(1));
+                iteration.asked += count;
+                (0..count).for_each(|_| ask(Ask::Next { iterator }));
+                if whole {
+                    ask(Ask::Stop { iterator });
+                }
+                if step.action == Action::Audit {
+                    let mut keys: Vec<u64> = map.values.keys().copied().collect();
+                    keys.sort_unstable();
+                    keys.into_iter().for_each(|key| ask(Ask::Get { key }));
+                }
+            }
+            Action::Inspect | Action::Hash => {}
+        }
+    }
+    requests
+}

@@ -1,0 +1,203 @@
+//! Requests as JSON, and replies as answers. docs/subjects.md describes the protocol.
+
+use std::io::{self, Write};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::script::{Ask, Request};
+use crate::case::{Action, KeyKind, Program, Strings, ValueKind, limits};
+use crate::subject::guest::end_in_panic;
+use crate::subject::process::excerpt;
+use crate::subject::{Answer, Buckets, Outcome, Trace};
+
+/// Ends every case. Its reply is unlike any other, which shows whether replies and requests still pair up.
+pub const RESET: &[u8] = b"{\"op\":\"reset\"}\n";
+
+/// How keys or values are written.
+#[derive(Clone, Copy)]
+enum Form {
+    Number,
+    /// As a string, since JSON has no NaN or infinity, and parsers lose the sign of zero.
+    Float,
+    Text,
+    /// As a string with one character for each byte.
+    Bytes,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Reply {
+    len: Option<i64>,
+    key: Option<Value>,
+    value: Option<Value>,
+    panic: Option<String>,
+    #[serde(rename = "B")]
+    b: Option<u8>,
+    noverflow: Option<u32>,
+}
+
+pub fn unreadable(line: &[u8], error: &serde_json::Error) -> String {
+    let line = excerpt(String::from_utf8_lossy(&line[..line.len().min(1024)]).trim_end());
+    if error.is_data() {
+        format!("`{line}` is not a valid reply: {}", excerpt(&error.to_string()))
+    } else {
+        format!("`{line}` is not JSON; anything but replies belongs on standard error")
+    }
+}
+
+/// The wire for one program.
+pub struct Wire<'a> {
+    program: &'a Program,
+    keys: Form,
+    values: Form,
+    /// The step in which each iterator ended. Requests were sent ahead, so there are replies past that.
+    ended: [Option<usize>; limits::ITERATORS + 1],
+    pub trace: Trace,
+}
+
+impl<'a> Wire<'a> {
+    pub fn new(program: &'a Program, bytes: bool) -> Self {
+        let text = if bytes { Form::Bytes } else { Form::Text };
+        let keys = match program.key {
+            KeyKind::String => text,
+            KeyKind::F64 => Form::Float,
+            _ => Form::Number,
+        };
+        let values = if program.value == ValueKind::String { text } else { Form::Number };
+        Self { program, keys, values, ended: [None; _], trace: Trace::default() }
+    }
+
+    pub fn write(&self, request: &Request, out: &mut Vec<u8>) {
+        self.try_write(request, out).expect("writing to memory");
+    }
+
+    fn try_write(&self, request: &Request, out: &mut Vec<u8>) -> io::Result<()> {
+        let name = match request.ask {
+            Ask::Make { .. } => "make",
+            Ask::Set { .. } => "set",
+            Ask::Get { .. } => "get",
+            Ask::Delete { .. } => "del",
+            Ask::Clear => "clear",
+            Ask::Clone { .. } => "clone",
+            Ask::Begin { .. } => "iter",
+            Ask::Next { .. } => "next",
+            Ask::Stop { .. } => "stop",
+        };
+        write!(out, r#"{{"op":"{name}","map":{}"#, request.map)?;
+        match request.ask {
+            Ask::Make { hint } => {
+                let (keys, values) = (self.program.key.name(), self.program.value.name());
+                write!(out, r#","keys":"{keys}","values":"{values}","hint":{hint}"#)?;
+            }
+            Ask::Set { key, value } => {
+                self.write_field("key", self.keys, key, out)?;
+                self.write_field("value", self.values, value, out)?;
+            }
+            Ask::Get { key } | Ask::Delete { key } => self.write_field("key", self.keys, key, out)?,
+            Ask::Clear => {}
+            Ask::Clone { from } => write!(out, r#","from":{from}"#)?,
+            Ask::Begin { iterator } | Ask::Next { iterator } | Ask::Stop { iterator } => {
+                write!(out, r#","iter":{iterator}"#)?;
+            }
+        }
+        out.write_all(b"}\n")
+    }
+
+    fn write_field(&self, name: &str, form: Form, code: u64, out: &mut Vec<u8>) -> io::Result<()> {
+        write!(out, r#","{name}":"#)?;
+        let strings = &self.program.strings;
+        match form {
+            Form::Number => write!(out, "{code}"),
+            Form::Float => write!(out, "\"{}\"", format!("{:?}", f64::from_bits(code)).replace("inf", "Infinity")),
+            Form::Text => strings.with_text(code, |text| write_string(String::from_utf8_lossy(text).chars(), out)),
+            Form::Bytes => strings.with_text(code, |text| write_string(text.iter().copied().map(char::from), out)),
+        }
+    }
+
+    /// Adds the answer in `line` to the trace, or says why it is no reply to `request`.
+    pub fn read(&mut self, request: &Request, line: &[u8]) -> Result<(), String> {
+        let reply = parse(line)?;
+        if self.trace.failure.is_some() {
+            return Ok(());
+        }
+        if let Some(message) = reply.panic {
+            end_in_panic(&mut self.trace, request.step, excerpt(&message));
+            return Ok(());
+        }
+        let len = reply.len.ok_or("the reply has no `len`")?;
+        let value = || self.code("value", self.values, reply.value.as_ref());
+        let (outcome, key, value) = match request.ask {
+            Ask::Get { key } => match (self.program.steps[request.step].action, &reply.value) {
+                (Action::Index, None) => (Outcome::Done, 0, 0),
+                (Action::Index, _) => (Outcome::Done, 0, value()?),
+                (_, None) => (Outcome::Missing, key, 0),
+                _ => (Outcome::Found, key, value()?),
+            },
+            Ask::Begin { iterator } => {
+                self.ended[iterator] = None;
+                return Ok(());
+            }
+            Ask::Stop { .. } => return Ok(()),
+            Ask::Next { iterator } if self.ended[iterator] == Some(request.step) => return Ok(()),
+            Ask::Next { iterator } if self.ended[iterator].is_some() || reply.key.is_none() => {
+                self.ended[iterator] = Some(request.step);
+                (Outcome::Ended, 0, 0)
+            }
+            Ask::Next { .. } => (Outcome::Yielded, self.code("key", self.keys, reply.key.as_ref())?, value()?),
+            _ => (Outcome::Done, 0, 0),
+        };
+        let mut answer = Answer::new(request.step, outcome, key, value, len.try_into().unwrap_or(usize::MAX));
+        answer.state = reply.b.map_or(0, |b| Buckets { b, noverflow: reply.noverflow }.pack());
+        self.trace.answers.push(answer);
+        Ok(())
+    }
+
+    /// Checks the reply to [`RESET`].
+    pub fn read_reset(&mut self, line: &[u8]) -> Result<(), String> {
+        match parse(line)? {
+            Reply { len: Some(_), .. } => {
+                Err("the reply to `reset` must be {}; if it was, an earlier request got two replies".into())
+            }
+            Reply { panic: Some(message), .. } if self.trace.failure.is_none() => {
+                end_in_panic(&mut self.trace, self.program.steps.len() - 1, excerpt(&message));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn code(&self, name: &str, form: Form, json: Option<&Value>) -> Result<u64, String> {
+        let json = json.ok_or_else(|| format!("the reply has no `{name}`"))?;
+        let find = |text: &[u8]| self.program.strings.find(text).unwrap_or(Strings::UNKNOWN);
+        let (code, expected) = match form {
+            Form::Number => (json.as_u64(), "a whole number"),
+            Form::Float => {
+                let number = json.as_str().map_or(json.as_f64(), |text| text.parse().ok());
+                (number.and_then(|number| KeyKind::F64.float(number)), "a float in a string")
+            }
+            Form::Text => (json.as_str().map(|text| find(text.as_bytes())), "a string"),
+            Form::Bytes => {
+                let bytes = |text: &str| text.chars().map(|c| u8::try_from(c).ok()).collect::<Option<Vec<u8>>>();
+                (json.as_str().and_then(bytes).map(|text| find(&text)), "a string of characters up to U+00FF")
+            }
+        };
+        code.ok_or_else(|| format!("`{name}` must be {expected}, not {}", excerpt(&json.to_string())))
+    }
+}
+
+fn parse(line: &[u8]) -> Result<Reply, String> {
+    serde_json::from_slice(line).map_err(|error| unreadable(line, &error))
+}
+
+/// Writes ASCII only, which reads the same in every locale, and has nothing that any language takes for a line end.
+fn write_string(text: impl Iterator<Item = char>, out: &mut Vec<u8>) -> io::Result<()> {
+    out.push(b'"');
+    for character in text {
+        match character {
+            ' '..='~' if !matches!(character, '"' | '\\') => out.push(character as u8),
+            _ => character.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?,
+        }
+    }
+    out.write_all(b"\"")
+}
