@@ -42,7 +42,8 @@ pub fn decode(bytes: &[u8]) -> Case {
         let opcode = reader.byte();
         let op = reader.op((opcode & !HAS_ENTROPY) % OPCODES, &mut case);
         let entropy = (opcode & HAS_ENTROPY != 0).then(|| reader.number() as u32);
-        steps += op.steps();
+        // An `iter` is free, so that the ones added below never push a line out.
+        steps += if matches!(op, Op::Iter(_)) { 0 } else { op.steps() };
         walks += usize::from(matches!(op, Op::Drain(_) | Op::Range(_) | Op::Clone | Op::Next(_, 64..)));
         stack_maps += usize::from(op == Op::Make(Form::Stack, 0));
         if steps > STEPS || walks > WALKS || stack_maps > limits::STACK_MAPS {

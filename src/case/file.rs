@@ -42,20 +42,20 @@ pub fn load(path: &Path) -> Result<Loaded> {
     if content.len() as u64 > limits::FILE_BYTES {
         return Err(refuse(&format!("a case file may have at most {} MiB", limits::FILE_BYTES >> 20)));
     }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&content);
     // Any bytes decode as a fuzz input, so a text case under another name must not get that far.
+    let is_header = |line: &str| line.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("gomap"));
     let is_text = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ops") || extension == "txt")
-        || content.split(|&byte| byte == b'\n').any(|line| {
-            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
-            line.get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"gomap"))
-        });
+        || text.split(['\n', '\r']).any(is_header);
     if !is_text {
         return Ok(Loaded { name, case: bytes::decode(&content), source: None });
     }
-    let text = str::from_utf8(&content).map_err(|error| {
-        let line = 1 + content[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-        Error::Input(format!("{name}:{line}: not UTF-8; save the file as UTF-8, and write other bytes as \\xNN"))
-    })?;
-    Loaded::from_text(name, text)
+    if malformed {
+        let line = 1 + text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count();
+        let advice = "save the file as UTF-8, and write other bytes as \\xNN";
+        return Err(Error::Input(format!("{name}:{line}: not UTF-8; {advice}")));
+    }
+    Loaded::from_text(name, &text)
 }
 
 /// The cases of `corpus/`.

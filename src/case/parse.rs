@@ -120,7 +120,8 @@ fn choose(word: &str, what: &str, names: &[&str]) -> Result<usize, String> {
     names.iter().position(|name| name.eq_ignore_ascii_case(word)).ok_or_else(|| {
         let word: String = word.to_lowercase().chars().take(40).collect();
         let likeness = |name: &&&str| (strsim::jaro_winkler(name, &word) * 1000.0) as u32;
-        match names.iter().max_by_key(likeness).filter(|name| likeness(name) >= 700) {
+        let slip = names.iter().find(|name| strsim::osa_distance(name, &word) == 1);
+        match slip.or_else(|| names.iter().max_by_key(likeness).filter(|name| likeness(name) >= 700)) {
             Some(nearest) => format!("not {what}; did you mean `{nearest}`?"),
             None => format!("not {what}; choose from {}", names.join(", ")),
         }

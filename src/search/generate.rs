@@ -85,7 +85,9 @@ pub fn generate(recipe: &Recipe, index: u64) -> Run {
     if giant {
         (generator.ceiling, generator.budget) = (430_000, 1_000_000);
         generator.push(Op::Fill(0, 390_000));
-        generator.play(Move::FillToThreshold);
+        for next in [Move::FillToThreshold, Move::Begin, Move::FillSome, Move::FillSome] {
+            generator.play(next);
+        }
     } else {
         generator.open();
     }

@@ -88,6 +88,13 @@ fn size(case: &Case) -> (usize, usize) {
     (case.lines.len(), case.lines.iter().map(|line| line.op.steps()).sum())
 }
 
+/// A key number past those of the case's bulk operations, and past those that people write by hand.
+fn unused_key_number(case: &Case) -> u32 {
+    let end = |line: &Line| if let Op::Fill(_, to) = line.op { to } else { 0 };
+    let used = case.lines.iter().map(end).max().unwrap_or(0) as usize + size(case).1;
+    (used.next_multiple_of(1000) as u32).min(crate::case::limits::KEY_NUMBERS / 2)
+}
+
 impl Shrinker<'_> {
     fn run(&mut self) -> Result<()> {
         if let Some(line) = self.problem.line() {
@@ -258,7 +265,10 @@ impl Shrinker<'_> {
                     vec![Op::Fill(c, d + first.growth() as u32), Op::Fill(c.saturating_sub(first.growth() as u32), d)]
                 }
                 (Op::Nans(a), Op::Set(..)) | (Op::Set(..), Op::Nans(a)) => vec![Op::Nans(a + 1)],
-                (Op::Set(..), Op::Set(..)) => vec![Op::Fill(0, 2)],
+                (Op::Set(..), Op::Set(..)) => {
+                    let unused = unused_key_number(&self.best);
+                    vec![Op::Fill(0, 2), Op::Fill(unused, unused + 2)]
+                }
                 _ => vec![],
             };
             for &op in merged {

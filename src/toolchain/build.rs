@@ -127,16 +127,20 @@ impl Toolchain {
         let sources = WATCHED.iter().flat_map(|folder| list(self.root.join(folder)));
         let tools = list(self.root.join("pkg/tool")).flat_map(|platform| list(platform.path()));
         let files = sources.chain(tools).filter(|file| !file.file_name().as_encoded_bytes().ends_with(b"_test.go"));
-        let stamps = files.map(|file| if file.file_type()?.is_symlink() { fs::metadata(file.path()) } else { file.metadata() }).chain([fs::metadata(go_in(&self.root))]).flatten().map(|file| {
-            let mut hasher = DefaultHasher::new();
-            (file.len(), file.modified().ok()).hash(&mut hasher);
-            // This time cannot be set back. Conda's hard links are left out: theirs moves with each install.
-            #[cfg(unix)]
-            if file.is_file() && file.nlink() == 1 {
-                (file.ctime(), file.ctime_nsec()).hash(&mut hasher);
-            }
-            hasher.finish()
-        });
+        let stamps = files
+            .map(|file| if file.file_type()?.is_symlink() { fs::metadata(file.path()) } else { file.metadata() })
+            .chain([fs::metadata(go_in(&self.root))])
+            .flatten()
+            .map(|file| {
+                let mut hasher = DefaultHasher::new();
+                (file.len(), file.modified().ok()).hash(&mut hasher);
+                // This time cannot be set back. Conda's hard links are left out: theirs moves with each install.
+                #[cfg(unix)]
+                if file.is_file() && file.nlink() == 1 {
+                    (file.ctime(), file.ctime_nsec()).hash(&mut hasher);
+                }
+                hasher.finish()
+            });
         // A sum, because folders are listed in no fixed order.
         stamps.fold(hasher.finish(), u64::wrapping_add)
     }

@@ -1,12 +1,11 @@
 //! `gomap show` and the HTML reports, through the command.
-#![cfg(feature = "harness")]
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::support::{Folder, assert_has, finish, items};
 
 const CLASSIC: &str = "--go=1.21";
 const SWISS: &str = "--go=1.26";
@@ -14,7 +13,7 @@ const HOSTILE: &str = r#"set "</script><img src=x>" "<!--\x1b[2J""#;
 
 /// A folder with a case in it.
 struct Bench {
-    folder: TempDir,
+    folder: Folder,
     file: &'static str,
 }
 
@@ -24,17 +23,15 @@ impl Bench {
     }
 
     fn named(file: &'static str, kinds: &str, operations: &str) -> Self {
-        let folder = TempDir::new().unwrap();
-        fs::write(folder.path().join(file), format!("gomap 1\nmap {kinds}\n{operations}\n")).unwrap();
+        let folder = Folder::new();
+        folder.write(file, format!("gomap 1\nmap {kinds}\n{operations}\n"));
         Self { folder, file }
     }
 
     /// Runs a command on the case, checks its exit status, and returns what it printed or complained of.
     fn run(&self, command: &str, flags: &[&str], status: i32) -> String {
-        let mut gomap = Command::new(env!("CARGO_BIN_EXE_gomap"));
-        let output = gomap.current_dir(&self.folder).args([command, self.file]).args(flags).output().unwrap();
-        assert_eq!(output.status.code(), Some(status), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(if status > 1 { output.stderr } else { output.stdout }).unwrap()
+        let printed = finish(self.folder.gomap(command).arg(self.file).args(flags), status);
+        if status > 1 { printed.errors } else { printed.out }
     }
 
     fn json(&self, flags: &[&str], status: i32) -> Value {
@@ -43,19 +40,8 @@ impl Bench {
 
     fn page(&self, command: &str, flags: &[&str], status: i32) -> String {
         self.run(command, &[flags, &["--html=page.html"]].concat(), status);
-        fs::read_to_string(self.folder.path().join("page.html")).unwrap()
+        self.folder.read("page.html")
     }
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no `{part}` in:\n{}", &text[..text.floor_char_boundary(20_000)]);
-    }
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
 }
 
 /// The JSON within a page.
@@ -142,9 +128,9 @@ fn a_small_map_is_whole_beside_a_large_one() {
 #[test]
 fn go_stops_before_it_would_misuse_memory() {
     let bench = Bench::new("u64 u64", "");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/bugs/clone-overruns-1.21.ops");
+    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/bugs/clone-overruns-1.21.ops");
     let case = fs::read_to_string(source).unwrap();
-    fs::write(bench.folder.path().join(bench.file), &case).unwrap();
+    fs::write(bench.folder.path(bench.file), &case).unwrap();
     assert_has(&bench.run("show", &[], 0), &["Go would misuse memory (golang/go#69110)"]);
     let next = bench.json(&[], 0)["operation"].as_u64().unwrap() + 1;
     assert_has(&bench.run("show", &[&format!("--at={next}")], 2), &["Go would misuse memory"]);
@@ -171,7 +157,7 @@ fn empty_cases_nil_maps_and_raw_inputs_show() {
         assert_has(&Bench::new("u64 u64", "").run("show", &[go], 0), &["allocated=0"]);
         assert_has(&Bench::new("u64 u64", "make nil\nset 1 1").run("show", &[go], 0), &["panic"]);
         let raw = Bench::named("input", "", "");
-        fs::write(raw.folder.path().join(raw.file), [0; 64]).unwrap();
+        fs::write(raw.folder.path(raw.file), [0; 64]).unwrap();
         assert_has(&raw.run("show", &[go, "--hash=portable"], 0), &["input on go1.", "twin is the same"]);
     }
 }
@@ -205,7 +191,7 @@ fn the_report_charts_every_test() {
     let bench = Bench::new("u64 u64", "stats\nfill 0 40");
     let report: Value =
         serde_json::from_str(&bench.run("replay", &[CLASSIC, "--json", "--html=page.html"], 0)).unwrap();
-    let page = fs::read_to_string(bench.folder.path().join("page.html")).unwrap();
+    let page = fs::read_to_string(bench.folder.path("page.html")).unwrap();
     assert_eq!(page.matches("<figure").count(), items(&report["stats"]).len());
     assert_has(
         &page,
@@ -232,13 +218,13 @@ document.documentElement.textContent = seen.join("\n");
 fn a_browser_steps_through_the_page() {
     let bench = Bench::new("string string", &format!("{HOSTILE}\nfill 0 20\nget \"3\""));
     let page = bench.page("show", &[CLASSIC, "--model=1.20"], 1);
-    let path = bench.folder.path().join("visited.html");
+    let path = bench.folder.path("visited.html");
     fs::write(&path, page + VISITOR).unwrap();
     let found = ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(|name| which::which(name).ok());
     let mut browser = Command::new(found.expect("Chromium on PATH"));
     browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--dump-dom"]);
     browser.args(["--disable-background-networking", "--disable-component-update", "--disable-sync"]);
-    browser.arg(format!("--user-data-dir={}", bench.folder.path().join("profile").display()));
+    browser.arg(format!("--user-data-dir={}", bench.folder.path("profile").display()));
     // Chromium refuses to start as root with its sandbox on. A file that we just made has our user id.
     #[cfg(unix)]
     browser.args((std::os::unix::fs::MetadataExt::uid(&fs::metadata(&path).unwrap()) == 0).then_some("--no-sandbox"));

@@ -1,0 +1,17 @@
+//! The harness against real Go. Tests that need many Go releases, an emulator or a browser are marked
+//! `ignore`, and `.ci/run` runs them too.
+
+mod bugs;
+mod command;
+#[cfg(unix)]
+mod faults;
+mod formats;
+mod lockstep;
+mod releases;
+mod rules;
+mod search;
+mod show;
+mod statistics;
+mod support;
+#[cfg(target_os = "linux")]
+mod toolchains;
