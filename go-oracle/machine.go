@@ -2,6 +2,7 @@ package main
 
 import (
 	"runtime"
+	"time"
 	"unsafe"
 )
 
@@ -108,7 +109,13 @@ func (m *machine) runCase(request, reply []uint64) (rest, longer []uint64) {
 	sizes := len(reply)
 	m.at, m.reply, m.states, m.dumps = 0, append(reply, 0, 0, 0), m.states[:0], m.dumps[:0]
 	m.beginCase(seed)
-	m.run()
+	if m.flags&flagSilent == 0 {
+		m.run()
+	} else {
+		began := time.Now()
+		m.run()
+		m.reply = append(m.reply, 0, uint64(time.Since(began)), 0, 0)
+	}
 	m.endCase()
 	m.maps.reset()
 	m.reply[sizes] = uint64(len(m.reply) - sizes - 3)

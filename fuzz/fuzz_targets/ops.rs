@@ -3,6 +3,7 @@
 #![no_main]
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -11,6 +12,9 @@ use libfuzzer_sys::{fuzz_crossover, fuzz_mutator, fuzz_target, fuzzer_mutate};
 
 static FUZZER: LazyLock<Mutex<Fuzzer>> = LazyLock::new(|| Mutex::new(or_leave(Fuzzer::from_environment())));
 static BEGAN: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+/// The second at which to print the count of operations next.
+static NEXT_TALLY: AtomicU64 = AtomicU64::new(5);
 
 fn fuzzer() -> MutexGuard<'static, Fuzzer> {
     FUZZER.lock().expect("a panic ends the process")
@@ -59,12 +63,12 @@ static REACH: [[fn(); 32]; FEATURES / 32] =
 
 fuzz_target!(init: start(), |input: Input| {
     let mut fuzzer = fuzzer();
-    let before = fuzzer.operations;
     if let Some(report) = or_leave(fuzzer.test(input.0, |feature| REACH[feature / 32][feature % 32]())) {
         eprintln!("{report}");
         std::process::abort();
     }
-    if fuzzer.operations >> 21 != before >> 21 && (fuzzer.operations >> 21).is_power_of_two() {
+    if BEGAN.elapsed().as_secs() >= NEXT_TALLY.load(Relaxed) {
+        NEXT_TALLY.store(2 * NEXT_TALLY.load(Relaxed), Relaxed);
         eprintln!("gomap: {} operations judged in {:.2} s", fuzzer.operations, BEGAN.elapsed().as_secs_f64());
     }
 });

@@ -74,7 +74,7 @@ Examples:
 }
 
 /// What to run cases on.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "What to test")]
 pub struct Target {
     /// 1.14, 1.21.5, 1.25-noswiss, all, or the path of a go; repeatable [default: the oldest classic Go and a Swiss one]

@@ -17,12 +17,13 @@ const LIBRARY_SHARE: u32 = 8;
 pub fn run(arguments: &Check) -> Result<u8> {
     let seed = arguments.seed.unwrap_or_else(|| fastrand::u32(..).into());
     arguments.output.say(&format!("seed {seed}\n"));
-    let mut examiners = arguments.target.examiners(None)?;
+    let mut errors = Vec::new();
+    let mut examiners = arguments.target.available_examiners(&mut errors)?;
     let mut libraries = arguments.target.libraries(&examiners);
     let by_clock = arguments.target.subject.is_some() && arguments.cases.is_none();
     let time = arguments.time.or(by_clock.then_some(SUBJECT_TIME));
     let usual = Plan::new(seed, arguments.cases.unwrap_or(if time.is_some() { u64::MAX } else { CASES }));
-    let shares = LIBRARY_SHARE * examiners.len() as u32 + libraries.len() as u32;
+    let shares = LIBRARY_SHARE * examiners.len().max(1) as u32 + libraries.len() as u32;
     let plan = Plan {
         time: time.map(|time| time / shares * LIBRARY_SHARE),
         jobs: arguments.jobs.map_or(usual.jobs, |jobs| jobs.get().into()),
@@ -50,9 +51,9 @@ pub fn run(arguments: &Check) -> Result<u8> {
         };
         libraries.iter_mut().try_for_each(|library| check(arguments, &mut suite, &mut **library, &lesser, false))
     };
-    let error = check_all().err();
-    suite.report.errors.extend(error.as_ref().map(ToString::to_string));
-    arguments.output.conclude(&suite.report, error.as_ref().map_or(CLEAN, complain))
+    errors.extend(check_all().err());
+    suite.report.errors.extend(errors.iter().map(ToString::to_string));
+    arguments.output.conclude(&suite.report, errors.iter().map(complain).max().unwrap_or(CLEAN))
 }
 
 /// Runs `plan` on one examiner and prints what came of it. Only a `chosen` one counts toward the totals.

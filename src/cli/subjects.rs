@@ -28,6 +28,21 @@ impl Target {
         setups.map(|setup| if self.plain { plain_examiner_for(&setup) } else { examiner_for(&setup) }).collect()
     }
 
+    /// Like [`Target::examiners`], but a Go that cannot be had goes to `missing` and does not stop the others.
+    pub fn available_examiners(&self, missing: &mut Vec<Error>) -> Result<Vec<Box<dyn Examiner>>> {
+        if self.go.is_empty() || self.subject.is_some() {
+            return self.examiners(None);
+        }
+        let mut examiners = Vec::new();
+        for choice in Choice::spelled_out(&self.go) {
+            match (Self { go: vec![choice], ..self.clone() }).examiners(None) {
+                Err(error @ Error::Environment(_)) => missing.push(error),
+                more => examiners.extend(more?),
+            }
+        }
+        Ok(examiners)
+    }
+
     pub fn waivers(&self) -> Result<Waivers> {
         self.known_failures.as_deref().map_or(Ok(Waivers::default()), Waivers::load)
     }

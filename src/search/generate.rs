@@ -88,6 +88,8 @@ pub fn generate(recipe: &Recipe, index: u64) -> Run {
         for next in [Move::FillToThreshold, Move::Begin, Move::FillSome, Move::FillSome] {
             generator.play(next);
         }
+        // Enough writes for the new array to get overflow buckets, which it counts by chance.
+        generator.push(Op::Churn(10_000));
     } else {
         generator.open();
     }

@@ -385,7 +385,7 @@ fn retyped(case: &Case, key: KeyKind, value: ValueKind) -> Option<Case> {
             // A key that no fill can have set becomes another such key.
             let number = (0..1 << 13)
                 .find(|&number| case.numbered_key(number) == *code)
-                .unwrap_or(1 << 13 | *code as u32 % 1000);
+                .unwrap_or((1 << 13) + *code as u32 % 1000);
             *code = if case.key.identity(*code).is_none() { key.nan()? } else { other.numbered_key(number) };
         }
         if let Some(code) = value_code.filter(|_| value != case.value) {

@@ -67,6 +67,9 @@ impl Plan {
 /// Answers in one batch: enough to spread a round trip thin, and few enough to stay in the cache.
 const BATCH: usize = 8000;
 
+/// What findings are grouped by: a known bug, or else a rule; and the field or test, if any.
+type Cause = (Option<Bug>, Option<Rule>, Option<String>);
+
 /// The best case so far for one cause.
 struct Candidate {
     case: Case,
@@ -85,7 +88,7 @@ struct Tally {
     skipped_cases: u64,
     skipped_operations: u64,
     reach: Reach,
-    candidates: BTreeMap<(Option<Bug>, Option<Rule>, Option<String>), Candidate>,
+    candidates: BTreeMap<Cause, Candidate>,
 }
 
 impl Tally {

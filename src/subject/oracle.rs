@@ -25,7 +25,7 @@ pub enum Mode {
     Observed,
     /// It does neither, so it works on any Go.
     Plain,
-    /// It runs the cases and answers nothing: Go's own pace, for benchmarks.
+    /// Its one answer is the nanoseconds that the case took: Go's own pace, for benchmarks.
     Silent,
 }
 

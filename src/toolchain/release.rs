@@ -1,5 +1,6 @@
 //! How users name a Go.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -76,6 +77,18 @@ pub enum Choice {
     All,
     /// A `go` executable, or its `GOROOT`.
     Path(PathBuf),
+}
+
+impl Choice {
+    /// `choices` with each release of `all` by itself, and none twice.
+    pub fn spelled_out(choices: &[Self]) -> Vec<Self> {
+        let mut seen = HashSet::new();
+        let each = choices.iter().flat_map(|choice| match choice {
+            Self::All => Release::all().into_iter().map(Self::Release).collect(),
+            one => vec![one.clone()],
+        });
+        each.filter(|choice| seen.insert(choice.clone())).collect()
+    }
 }
 
 impl FromStr for Choice {

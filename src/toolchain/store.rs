@@ -109,20 +109,12 @@ impl Store {
             let swiss = self.on_path().filter(|go| go.profile.swiss);
             return Ok(vec![classic, swiss.map_or_else(|| self.get(&Release::series_of(DEFAULT_SWISS)), Ok)?]);
         }
-        let mut chosen: Vec<Toolchain> = Vec::new();
-        for choice in choices {
-            let more = match choice {
-                Choice::Release(release) => vec![self.get(release)?],
-                Choice::Path(path) => vec![self.open_path(path)?],
-                Choice::All => Release::all().iter().map(|release| self.get(release)).collect::<Result<_>>()?,
-            };
-            for go in more {
-                if !chosen.iter().any(|other| (&other.root, other.noswiss) == (&go.root, go.noswiss)) {
-                    chosen.push(go);
-                }
-            }
-        }
-        Ok(chosen)
+        let get = |choice| match choice {
+            Choice::Release(release) => self.get(&release),
+            Choice::Path(path) => self.open_path(&path),
+            Choice::All => unreachable!("it has been spelled out"),
+        };
+        Choice::spelled_out(choices).into_iter().map(get).collect()
     }
 
     fn open_path(&self, path: &Path) -> Result<Toolchain> {

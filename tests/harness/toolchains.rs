@@ -78,8 +78,10 @@ fn from_mirror(fresh: &Fresh, address: &str) -> Command {
 }
 
 #[test]
-fn offline_a_missing_go_is_an_error() {
-    let printed = finish(&mut Fresh::new().gomap("check --go 1.15.1 --offline"), 3);
+fn a_missing_go_is_an_error_that_does_not_stop_the_others() {
+    go("1.21");
+    let printed = Folder::new().run("check --go 1.15.1 --go 1.21 --offline --only generated --cases 9", 3);
+    assert_has(&printed.out, &["INCOMPLETE: 9 cases"]);
     assert_has(&printed.errors, &["Go 1.15.1 is not installed", "gomap go install 1.15.1"]);
 }
 

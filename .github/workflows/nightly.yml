@@ -1,0 +1,33 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  search:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/caches
+        with:
+          go: all
+      # Every shard of a run has the same seed, and every run a new one.
+      - run: >
+          cargo run --locked --release -- check --go all --time 30m
+          --seed ${{ github.run_id }} --shard ${{ matrix.shard }}/${{ strategy.job-total }}
+          --junit findings/junit.xml
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: findings-${{ matrix.shard }}
+          path: findings/
