@@ -44,20 +44,20 @@ func main() {
 
 func send(message []uint64) bool {
 	message[0] = uint64(len(message) - 1)
-	_, err := os.Stdout.Write(bytesOf(message))
+	_, err := output.Write(bytesOf(message))
 	return err == nil
 }
 
 func receive(message *[]uint64) bool {
 	var size [1]uint64
-	if _, err := io.ReadFull(os.Stdin, bytesOf(size[:])); err != nil {
+	if _, err := io.ReadFull(input, bytesOf(size[:])); err != nil {
 		return false
 	}
 	if uint64(cap(*message)) < size[0] {
 		*message = make([]uint64, size[0], 2*size[0])
 	}
 	*message = (*message)[:size[0]]
-	_, err := io.ReadFull(os.Stdin, bytesOf(*message))
+	_, err := io.ReadFull(input, bytesOf(*message))
 	return err == nil
 }
 

@@ -66,6 +66,9 @@ impl Process {
         std::os::unix::process::CommandExt::process_group(command, 0);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        // A whole batch then fits, so neither side waits in the middle of one. The system may say no.
+        #[cfg(target_os = "linux")]
+        let _ = (rustix::pipe::fcntl_setpipe_size(&input, 1 << 19), rustix::pipe::fcntl_setpipe_size(&output, 1 << 19));
         let mut stderr = child.stderr.take().expect("it is piped");
         let watched = Arc::new(Mutex::new(Watched { child, deadline: None, timed_out: false, killed: false }));
         let weak = Arc::downgrade(&watched);
