@@ -304,6 +304,12 @@ impl Generator {
             Move::ChurnSome => Op::Churn(few),
             Move::Nans if self.session.case.key.nan().is_none() => return,
             Move::Nans => Op::Nans(if self.rng.u8(..16) == 0 { some } else { few }),
+            // Steps that the subject skips spend no budget, so a case of nothing else would never end.
+            Move::Begin | Move::Step | Move::Stride | Move::Weave | Move::Drain
+                if !self.session.abilities().iterators =>
+            {
+                Op::Range((self.rng.u8(..4) != 0).then_some(few))
+            }
             Move::Begin => Op::Next(self.iterator(true), few),
             Move::Step => Op::Next(self.iterator(false), few),
             Move::Stride => Op::Next(self.iterator(false), some),
