@@ -13,7 +13,7 @@ use crate::interrupt;
 const POLL: Duration = Duration::from_millis(50);
 /// How long a child that has closed its pipes gets to exit by itself, so that its own status is reported.
 const GRACE: Duration = Duration::from_millis(300);
-/// How much of a child's standard error is kept, from its start.
+/// How much of a child's standard error is kept, at each end.
 const KEPT_BYTES: u64 = 4096;
 
 struct Watched {
@@ -88,9 +88,13 @@ impl Process {
         thread::spawn(move || {
             let mut kept = Vec::new();
             let _ = stderr.by_ref().take(KEPT_BYTES).read_to_end(&mut kept);
+            // The rest is read too, so that the child never blocks on it. A talkative child's cause of death is last.
+            let (mut chunk, start) = ([0; KEPT_BYTES as usize], kept.len());
+            while let Ok(count @ 1..) = stderr.read(&mut chunk) {
+                kept.drain(start..kept.len().saturating_sub(chunk.len()).max(start));
+                kept.extend(&chunk[..count]);
+            }
             let _ = keep.send(kept);
-            // The rest is read too, so that the child never blocks on it.
-            let _ = io::copy(&mut stderr, &mut io::sink());
         });
         Ok(Self { input, output, group: Group { watched, errors } })
     }
