@@ -1,4 +1,4 @@
-//! The known-failures file: one rule a line, perhaps narrowed to a key kind or a test.
+//! The known-failures file: one rule a line, perhaps marked as rare, perhaps narrowed to a key kind or a test.
 
 use std::io::Read;
 use std::path::Path;
@@ -19,6 +19,8 @@ struct Waiver {
     rule: Rule,
     /// A key kind, or for `random-start` a test. It becomes the problem's field.
     scope: Option<&'static str>,
+    /// The failure is too rare for every run to meet it, so the waiver is never called unneeded.
+    rare: bool,
     line: usize,
 }
 
@@ -52,6 +54,8 @@ impl Waivers {
                 Error::Input(format!("{origin}:{line}: `{word}` is not {what}; choose from {}", choices.join(", ")))
             };
             let text = text.split('#').next().unwrap_or_default().trim();
+            let marked = text.split_once(char::is_whitespace).filter(|(first, _)| *first == "rare");
+            let (rare, text) = marked.map_or((false, text), |(_, rest)| (true, rest.trim_start()));
             let (name, scope) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
             if name.is_empty() {
                 continue;
@@ -66,7 +70,7 @@ impl Waivers {
             let known =
                 |scope| scopes.iter().copied().find(|&known| known == scope).ok_or_else(|| refuse(scope, what, scopes));
             let scope = Some(scope.trim()).filter(|scope| !scope.is_empty()).map(known).transpose()?;
-            list.push(Waiver { rule, scope, line });
+            list.push(Waiver { rule, scope, rare, line });
         }
         Ok(Self { origin, list })
     }
@@ -93,7 +97,7 @@ impl Waivers {
         let searched = [Part::Corpus, Part::Generated].iter().all(|part| plan.parts.contains(part))
             && plan.operations.is_none()
             && summary.cases >= TELLING_CASES;
-        for waiver @ Waiver { rule, scope, line } in &self.list {
+        for waiver @ Waiver { rule, scope, line, .. } in self.list.iter().filter(|waiver| !waiver.rare) {
             let needs = |finding: &Finding| {
                 finding.waived && waiver.covers(finding.problem.rule, finding.problem.field.as_deref())
             };
@@ -105,7 +109,10 @@ impl Waivers {
             if whole && if *rule == Rule::RandomStart { plan.parts.contains(&Part::Stats) } else { searched } {
                 report.findings.push(Finding::without_case(Problem {
                     field: Some("unused waiver".into()),
-                    notes: vec![format!("{} did not break that rule in this run; remove the line", summary.go)],
+                    notes: vec![format!(
+                        "{} did not break that rule in this run; remove the line, or write `rare {text}` if it only seldom does",
+                        summary.go
+                    )],
                     ..Problem::new(summary.go.clone(), *rule, format!("{waiver} is no longer needed"))
                 }));
             } else {
