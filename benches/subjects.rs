@@ -1,5 +1,5 @@
 //! Operations a second through each way in, on one thread of the harness: `cargo bench --bench subjects`.
-//! It counts the best of three runs, with generating and judging the cases, and needs `node` and `go`.
+//! It counts the best of three whole checks, with generating and judging the cases, and needs `node` and `go`.
 
 use std::collections::HashMap;
 use std::process::Command;
@@ -7,16 +7,18 @@ use std::time::Instant;
 
 use gomap::conformance::{Options, Testable};
 use gomap::report::{Report, shell_word};
-use gomap::search::{GuestExaminer, Part, Plan, Suite, Waivers};
+use gomap::search::{GuestExaminer, Plan, Suite, Waivers};
 use gomap::subject::External;
 
-const CASES: u64 = 4000;
+const CASES: u64 = 20_000;
 
 struct Hashed(HashMap<u64, u64>);
 
 impl Testable for Hashed {
     type Key = u64;
     type Value = u64;
+
+    const CLEAR: Option<fn(&mut Self)> = Some(|map| map.0.clear());
 
     fn make(hint: usize) -> Self {
         Self(HashMap::with_capacity(hint))
@@ -46,7 +48,7 @@ impl Testable for Hashed {
 fn external(command: &str, waivers: &str, out: &std::path::Path) -> Report {
     let subject = External::start(command, External::PATIENCE).expect("the subject starts");
     let waivers = Waivers::parse(String::new(), waivers).expect("the waivers parse");
-    let mut suite = Suite::new(Plan { jobs: 1, parts: vec![Part::Generated], out: out.into(), ..Plan::new(1, CASES) });
+    let mut suite = Suite::new(Plan { jobs: 1, out: out.into(), ..Plan::new(1, CASES) });
     suite.run(&mut GuestExaminer::new(subject, None, waivers)).expect("the suite runs");
     suite.report
 }

@@ -16,21 +16,36 @@ type request struct {
 // without spaces, in whose strings a quote is always written as \u0022.
 func (r *request) parse(line []byte) error {
 	*r = request{}
-	for rest := line; len(rest) > 1; {
-		name, tail, ok := bytes.Cut(rest[2:], []byte(`":`))
-		quoted := bytes.HasPrefix(tail, []byte(`"`))
+	// Each turn begins at the brace or comma before a field.
+	for at := 0; at < len(line)-1; {
+		name, colon := until(line, at+2, '"', '"')
 		var text []byte
-		if end := bytes.IndexAny(tail, ",}"); quoted {
-			text, rest, ok = bytes.Cut(tail[1:], []byte(`"`))
-		} else if ok = ok && end >= 0; ok {
-			text, rest = tail[:end], tail[end:]
+		if start := colon + 2; start < len(line) && line[start] == '"' {
+			text, at = until(line, start+1, '"', '"')
+			at++
+		} else {
+			text, at = until(line, start, ',', '}')
 		}
-		if !ok {
-			return fmt.Errorf("not a request from gomap: %.100s", line)
+		if at >= len(line) {
+			break
 		}
 		r.store(name, text)
 	}
+	if len(r.op) == 0 {
+		return fmt.Errorf("not a request from gomap: %.100s", line)
+	}
 	return nil
+}
+
+// until returns the bytes from start up to the first a or b, and where they end. Fields are so
+// short that this beats the searches of package bytes.
+func until(line []byte, start int, a, b byte) ([]byte, int) {
+	for end := start; end < len(line); end++ {
+		if line[end] == a || line[end] == b {
+			return line[start:end], end
+		}
+	}
+	return nil, len(line)
 }
 
 func (r *request) store(name, text []byte) {
@@ -103,6 +118,9 @@ func writeFloat(out []byte, number float64) []byte {
 
 // Under the feature "bytes", each character is a byte, and every escape is \u00XX.
 func readString(text []byte) string {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return string(text)
+	}
 	decoded := make([]byte, 0, len(text))
 	for {
 		plain, rest, escaped := bytes.Cut(text, []byte(`\u00`))

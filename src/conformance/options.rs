@@ -42,7 +42,7 @@ impl Default for Options {
             known_failures: "",
             go: None,
             out: "findings".into(),
-            patience: Duration::from_secs(6),
+            patience: Duration::from_secs(3),
         }
     }
 }

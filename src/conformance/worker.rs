@@ -1,8 +1,8 @@
 //! A [`Testable`] map as a subject. It runs on a thread of its own, which is abandoned if it hangs.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -22,36 +22,59 @@ pub struct RustMap {
 }
 
 struct Worker {
-    programs: Sender<Program>,
-    traces: Receiver<Trace>,
-    pulse: Arc<AtomicU64>,
+    batches: Sender<Vec<Program>>,
+    finished: Receiver<()>,
+    progress: Arc<Progress>,
+}
+
+/// How far a batch has come. It is shared and not sent, since waking a thread takes longer than most cases.
+#[derive(Default)]
+struct Progress {
+    traces: Mutex<Vec<Trace>>,
+    /// The steps begun in the current program.
+    pulse: AtomicU64,
+}
+
+impl Progress {
+    fn traces(&self) -> MutexGuard<'_, Vec<Trace>> {
+        self.traces.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Worker {
     fn start(runner: Runner) -> Self {
-        let ((programs, to_run), (deliver, traces)) = (mpsc::channel::<Program>(), mpsc::channel());
-        let pulse = Arc::new(AtomicU64::new(0));
-        let beat = Arc::clone(&pulse);
-        thread::spawn(move || to_run.iter().all(|program| deliver.send(runner(&program, &beat)).is_ok()));
-        Self { programs, traces, pulse }
+        let ((batches, to_run), (finish, finished)) = (mpsc::channel::<Vec<Program>>(), mpsc::channel());
+        let progress = Arc::new(Progress::default());
+        let shared = Arc::clone(&progress);
+        thread::spawn(move || {
+            for batch in to_run {
+                for trace in batch.iter().map(|program| runner(program, &shared.pulse)) {
+                    shared.traces().push(trace);
+                }
+                let _ = finish.send(());
+            }
+        });
+        Self { batches, finished, progress }
     }
 
-    fn run(&self, program: &Program, patience: Duration) -> std::result::Result<Trace, Failure> {
+    /// The traces of `programs`, and what became of the next one if they are not all there.
+    fn run(&self, programs: Vec<Program>, patience: Duration) -> (Vec<Trace>, Option<Failure>) {
         // If the thread has gone, receiving fails too.
-        let _ = self.programs.send(program.clone());
+        let _ = self.batches.send(programs);
         let mut seen = None;
-        loop {
-            match self.traces.recv_timeout(patience / 2) {
-                Ok(trace) => return Ok(trace),
-                Err(RecvTimeoutError::Disconnected) => return Err(Failure::Crash("its thread died".into())),
+        let failure = loop {
+            match self.finished.recv_timeout(patience) {
+                Ok(()) => break None,
+                Err(RecvTimeoutError::Disconnected) => break Some(Failure::Crash("its thread died".into())),
                 Err(RecvTimeoutError::Timeout) => {
-                    let pulse = Some(self.pulse.load(Relaxed));
-                    if std::mem::replace(&mut seen, pulse) == pulse {
-                        return Err(Failure::Hang);
+                    let place = Some((self.progress.traces().len(), self.progress.pulse.load(Relaxed)));
+                    if std::mem::replace(&mut seen, place) == place {
+                        break Some(Failure::Hang);
                     }
                 }
             }
-        }
+        };
+        (std::mem::take(&mut self.progress.traces()), failure)
     }
 }
 
@@ -90,9 +113,7 @@ impl Subject for RustMap {
     }
 
     fn run(&mut self, program: &Program) -> Result<Trace> {
-        let Some(patience) = self.patience else { return Ok((self.runner)(program, &AtomicU64::new(0))) };
-        let worker = self.worker.take().unwrap_or_else(|| Worker::start(self.runner));
-        Ok(worker.run(program, patience).inspect(|_| self.worker = Some(worker)).unwrap_or_else(Trace::failed))
+        Ok(self.run_many(&[program])?.remove(0))
     }
 }
 
@@ -103,6 +124,24 @@ impl Guest for RustMap {
 
     fn sibling(&self) -> Self {
         Self { declaration: self.declaration.clone(), worker: None, ..*self }
+    }
+
+    fn run_many(&mut self, programs: &[&Program]) -> Result<Vec<Trace>> {
+        let Some(patience) = self.patience else {
+            return Ok(programs.iter().map(|program| (self.runner)(program, &AtomicU64::new(0))).collect());
+        };
+        let worker = self.worker.take().unwrap_or_else(|| Worker::start(self.runner));
+        let (mut traces, failure) = worker.run(programs.iter().copied().cloned().collect(), patience);
+        let Some(stuck) = programs.get(traces.len()) else {
+            self.worker = failure.is_none().then_some(worker);
+            return Ok(traces);
+        };
+        // The answers so far are lost with the thread. Running the earlier steps again lets a report point at the line.
+        let answered = (worker.progress.pulse.load(Relaxed) as usize).saturating_sub(1);
+        let earlier = stuck.with_steps(stuck.steps.iter().take(answered).copied().collect());
+        let again = Worker::start(self.runner).run(vec![earlier], patience).0.pop();
+        traces.push(Trace { failure, ..again.filter(|trace| trace.failure.is_none()).unwrap_or_default() });
+        Ok(traces)
     }
 
     fn restart(&mut self) {

@@ -68,7 +68,7 @@ pub trait Examiner: Send {
     /// Another examiner of the same subject, for another thread.
     fn sibling(&self) -> Result<Box<dyn Examiner>>;
 
-    /// One verdict for each run.
+    /// One verdict for each run. They may end early, with one that [ends the search](Examiner::ends_search).
     fn examine(&mut self, runs: &[Run]) -> Result<Vec<Verdict>>;
 
     /// Whether the subject is held in lockstep, so that a case alone decides its verdict.

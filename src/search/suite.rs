@@ -256,7 +256,7 @@ impl Suite {
                 .filter(|&index| index < cases)
         };
         let work = |examiner: &mut dyn Examiner| -> Result<()> {
-            let batch = if examiner.is_pinned() { BATCH } else { BATCH / 16 };
+            let batch = if examiner.is_pinned() { BATCH } else { BATCH / 2 };
             while !stop.load(Relaxed) && time.is_none_or(|time| began.elapsed() < time) {
                 interrupt::check()?;
                 let (mut indices, mut runs, mut answers) = (Vec::new(), Vec::new(), 0);

@@ -1,7 +1,8 @@
 //! Other people's maps: what they declare, and what they can report besides answers.
 
 use super::{Answer, Failure, Outcome, Subject, Trace};
-use crate::case::{Abilities, KeyKind, ValueKind};
+use crate::Result;
+use crate::case::{Abilities, KeyKind, Program, ValueKind};
 
 /// What a third-party map can do, and what it promises.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +21,9 @@ pub trait Guest: Subject + Send + 'static {
 
     /// The same map, for another thread.
     fn sibling(&self) -> Self;
+
+    /// Runs `programs` in one round trip. It may stop after one in which the map died or hung.
+    fn run_many(&mut self, programs: &[&Program]) -> Result<Vec<Trace>>;
 
     /// The flags with which `gomap replay` reaches this map.
     fn flags(&self) -> String {

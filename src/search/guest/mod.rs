@@ -11,7 +11,7 @@ use super::explain;
 use super::generate::Recipe;
 use super::sampling::Sampled;
 use super::session::Run;
-use crate::case::Case;
+use crate::case::{Abilities, Case, Program};
 use crate::judge::{Rule, rules};
 use crate::map::profile::{Behaviour, Profile, SERIES};
 use crate::subject::{Failure, Guest, Model, Trace};
@@ -32,6 +32,16 @@ fn default_release() -> Release {
     Release::series_of(SERIES[0])
 }
 
+/// A method that an adapter misspells only turns its checks off, so a report names what was left out.
+fn untested(abilities: Abilities) -> Vec<String> {
+    let notes = [
+        (abilities.clear, "it has no clear, so it was never cleared"),
+        (abilities.clone, "it has no clone, so it was never cloned"),
+        (abilities.iterators, "it has no cursor, so it was never changed during an iteration"),
+    ];
+    notes.into_iter().filter(|note| !note.0).map(|note| note.1.into()).collect()
+}
+
 impl<G: Guest> GuestExaminer<G> {
     pub fn new(guest: G, release: Option<Release>, waivers: Waivers) -> Self {
         let release = release.unwrap_or_else(default_release);
@@ -49,21 +59,21 @@ impl<G: Guest> GuestExaminer<G> {
             giants: false,
             ..Recipe::new(model)
         };
-        let note = "it has no cursor, so it was never changed during an iteration";
-        let notes = (!recipe.abilities.iterators).then(|| note.into()).into_iter().collect();
+        let notes = untested(recipe.abilities);
         Self { guest, recipe, release, waivers, notes }
     }
 
-    /// Each waived rule that `trace` breaks, up to the first rule that is not waived.
+    /// Each waived rule that `trace` breaks, up to the first rule that is not waived; and a death or hang.
     fn broken_rules(&self, run: &Run, trace: &Trace) -> Vec<Problem> {
         let is_waived = |rule| self.waivers.cover(rule, Some(run.case.key.name()));
-        let mut problems: Vec<Problem> = Vec::new();
+        let (mut problems, mut only_echoes) = (Vec::<Problem>::new(), false);
         for mut violation in rules::violations(&run.program, trace) {
             // A failure that is known without clones is no news in a clone.
             if violation.rule == Rule::Clone && is_waived(violation.symptom) {
                 violation.rule = violation.symptom;
             }
-            if problems.iter().all(|problem| problem.rule != violation.rule) {
+            let is_news = !only_echoes || matches!(violation.rule, Rule::Crash | Rule::Hang);
+            if is_news && problems.iter().all(|problem| problem.rule != violation.rule) {
                 let mut problem = explain::violation(self.name(), run, trace, &violation);
                 problem.field = self.waivers.scope(violation.rule, run.case.key).map(Into::into);
                 if let (Rule::Panic, Some(Failure::Crash(message))) = (violation.rule, &trace.failure) {
@@ -71,9 +81,10 @@ impl<G: Guest> GuestExaminer<G> {
                 }
                 problems.push(problem);
             }
-            if violation.rule == Rule::Panic || !is_waived(violation.rule) {
+            if violation.rule == Rule::Panic {
                 break;
             }
+            only_echoes |= !is_waived(violation.rule);
         }
         problems
     }
@@ -103,19 +114,18 @@ impl<G: Guest> Examiner for GuestExaminer<G> {
     }
 
     fn examine(&mut self, runs: &[Run]) -> Result<Vec<Verdict>> {
-        let mut verdicts = Vec::new();
-        for run in runs {
-            let trace = self.guest.run(&run.program)?;
-            let mut problems = self.broken_rules(run, &trace);
-            problems.extend(self.wrong_growth(run, &trace).filter(|_| trace.failure.is_none()));
-            let ends = problems.iter().any(|problem| self.ends_search(problem));
-            verdicts.push(Verdict { trace: Some(trace), problems });
-            // The rest might each cost as long a wait.
-            if ends {
-                break;
+        let programs: Vec<&Program> = runs.iter().map(|run| &run.program).collect();
+        let (mut verdicts, mut ended) = (Vec::new(), false);
+        // After a hang, the rest might each cost as long a wait.
+        while verdicts.len() < runs.len() && !ended {
+            let done = verdicts.len();
+            for (run, trace) in runs[done..].iter().zip(self.guest.run_many(&programs[done..])?) {
+                let mut problems = self.broken_rules(run, &trace);
+                problems.extend(trace.failure.is_none().then(|| self.wrong_growth(run, &trace)).flatten());
+                ended |= problems.iter().any(|problem| self.ends_search(problem));
+                verdicts.push(Verdict { trace: Some(trace), problems });
             }
         }
-        verdicts.resize_with(runs.len(), Verdict::default);
         Ok(verdicts)
     }
 

@@ -9,6 +9,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use link::Link;
+use script::Request;
 use wire::Wire;
 
 use super::process::excerpt;
@@ -23,12 +24,16 @@ const START_FACTOR: u32 = 3;
 const HURRY_FACTOR: u32 = 15;
 /// Requests are written in batches of this many, two batches ahead of the replies.
 const BATCH: usize = 1024;
+/// A case of more requests is too slow to send one request at a time.
+const STEPPED: usize = 4096;
 
 /// The program behind `--subject`. It is started again whenever it has failed.
 pub struct External {
     command: String,
     patience: Duration,
     hurried: bool,
+    /// It has failed, so a lone case is sent one request at a time, which shows where it fails.
+    suspect: bool,
     declaration: Declaration,
     link: Option<Link>,
 }
@@ -40,38 +45,62 @@ impl External {
     /// Starts `command`, which is split into words as by a shell, and reads its declaration.
     pub fn start(command: &str, patience: Duration) -> Result<Self> {
         let (link, declaration) = greet(command, patience)?;
-        Ok(Self { command: command.into(), patience, hurried: false, declaration, link: Some(link) })
+        Ok(Self { command: command.into(), patience, hurried: false, suspect: false, declaration, link: Some(link) })
     }
 
-    fn talk(&self, link: &mut Link, program: &Program, wire: &mut Wire) -> std::result::Result<(), Failure> {
-        let patience = self.patience / if self.hurried { HURRY_FACTOR } else { 1 };
-        let requests = script::script(program);
-        let mut unsent = requests.chunks(BATCH);
-        for (index, batch) in requests.chunks(BATCH).enumerate() {
-            for _ in 0..if index == 0 { 2 } else { 1 } {
-                let Some(ahead) = unsent.next() else { break };
-                let mut bytes = Vec::with_capacity(48 * ahead.len());
-                ahead.iter().for_each(|request| wire.write(request, &mut bytes));
-                bytes.extend(if unsent.len() == 0 { wire::RESET } else { b"" });
-                link.send(bytes);
-            }
-            for request in batch {
-                wire.read(request, link.line(patience)?).map_err(|cause| {
-                    let mut asked = Vec::new();
-                    wire.write(request, &mut asked);
-                    let asked = excerpt(String::from_utf8_lossy(&asked).trim_end());
-                    junk(wire, format!("after {asked}, {cause}"))
-                })?;
+    /// The traces of `programs`, up to the one in which the process was lost, if it was.
+    fn exchange(&mut self, programs: &[&Program], hurried: bool) -> Result<Vec<Trace>> {
+        let mut link = match self.link.take() {
+            Some(link) => link,
+            None => greet(&self.command, self.patience)?.0,
+        };
+        let mut wires: Vec<Wire> = programs.iter().map(|program| Wire::new(program, self.abilities().bytes)).collect();
+        let requests = script::script(programs);
+        let window = if self.suspect && requests.len() <= STEPPED { (1, 1) } else { (BATCH, 2) };
+        let patience = self.patience / if hurried { HURRY_FACTOR } else { 1 };
+        match talk(&mut link, &requests, &mut wires, window, patience) {
+            Ok(()) => self.link = Some(link),
+            Err((case, failure)) => {
+                interrupt::check()?;
+                wires.truncate(case + 1);
+                wires[case].trace.failure.get_or_insert(failure);
             }
         }
-        wire.read_reset(link.line(patience)?).map_err(|cause| junk(wire, cause))
+        Ok(wires.into_iter().map(|wire| wire.trace).collect())
     }
 }
 
+/// Sends `requests` in batches of `size`, `ahead` batches before their replies. A failure comes with its case.
+fn talk(
+    link: &mut Link,
+    requests: &[Request],
+    wires: &mut [Wire],
+    (size, ahead): (usize, usize),
+    patience: Duration,
+) -> std::result::Result<(), (usize, Failure)> {
+    let mut unsent = requests.chunks(size);
+    for (index, batch) in requests.chunks(size).enumerate() {
+        for batch in unsent.by_ref().take(if index == 0 { ahead } else { 1 }) {
+            let mut bytes = Vec::with_capacity(48 * batch.len());
+            batch.iter().for_each(|request| wires[request.case].write(request, &mut bytes));
+            link.send(bytes);
+        }
+        for request in batch {
+            let wire = &mut wires[request.case];
+            let read = |line| wire.read(request, line).map_err(|cause| junk(wire, request, &cause));
+            link.line(patience).and_then(read).map_err(|failure| (request.case, failure))?;
+        }
+    }
+    Ok(())
+}
+
 /// Replies may have been out of step for a while, so none of them is judged.
-fn junk(wire: &mut Wire, cause: String) -> Failure {
+fn junk(wire: &mut Wire, request: &Request, cause: &str) -> Failure {
     wire.trace = Trace::default();
-    Failure::Crash(format!("it broke the protocol: {cause}"))
+    let mut asked = Vec::new();
+    wire.write(request, &mut asked);
+    let asked = excerpt(String::from_utf8_lossy(&asked).trim_end());
+    Failure::Crash(format!("it broke the protocol: after {asked}, {cause}"))
 }
 
 fn greet(command: &str, patience: Duration) -> Result<(Link, Declaration)> {
@@ -106,19 +135,7 @@ impl Subject for External {
     }
 
     fn run(&mut self, program: &Program) -> Result<Trace> {
-        let mut link = match self.link.take() {
-            Some(link) => link,
-            None => greet(&self.command, self.patience)?.0,
-        };
-        let mut wire = Wire::new(program, self.abilities().bytes);
-        match self.talk(&mut link, program, &mut wire) {
-            Ok(()) => self.link = Some(link),
-            Err(failure) => {
-                interrupt::check()?;
-                wire.trace.failure.get_or_insert(failure);
-            }
-        }
-        Ok(wire.trace)
+        Ok(self.run_many(&[program])?.remove(0))
     }
 }
 
@@ -129,6 +146,24 @@ impl Guest for External {
 
     fn sibling(&self) -> Self {
         Self { command: self.command.clone(), declaration: self.declaration.clone(), link: None, ..*self }
+    }
+
+    fn run_many(&mut self, programs: &[&Program]) -> Result<Vec<Trace>> {
+        self.suspect &= programs.len() == 1;
+        let mut traces = self.exchange(programs, self.hurried)?;
+        if self.link.is_some() || std::mem::replace(&mut self.suspect, true) {
+            return Ok(traces);
+        }
+        // Replies that the process had not yet flushed are lost with it, so the fault may lie in any later request.
+        let (first, lost) = (traces.len() - 1, traces.pop().expect("the case in which it was lost"));
+        for program in &programs[first..] {
+            traces.extend(self.exchange(&[program], lost.failure == Some(Failure::Hang))?);
+            if self.link.is_none() {
+                return Ok(traces);
+            }
+        }
+        traces[first] = lost;
+        Ok(traces)
     }
 
     fn flags(&self) -> String {

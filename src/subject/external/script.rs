@@ -6,20 +6,40 @@ use crate::case::{Action, Program, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ask {
-    Make { hint: u64 },
-    Set { key: u64, value: u64 },
-    Get { key: u64 },
-    Delete { key: u64 },
+    Make {
+        hint: u64,
+    },
+    Set {
+        key: u64,
+        value: u64,
+    },
+    Get {
+        key: u64,
+    },
+    Delete {
+        key: u64,
+    },
     Clear,
-    Clone { from: u64 },
-    Begin { iterator: usize },
-    Next { iterator: usize },
-    Stop { iterator: usize },
+    Clone {
+        from: u64,
+    },
+    Begin {
+        iterator: usize,
+    },
+    Next {
+        iterator: usize,
+    },
+    Stop {
+        iterator: usize,
+    },
+    /// Ends every case. Its reply is unlike any other, which shows whether replies and requests still pair up.
+    Reset,
 }
 
-/// One line of the protocol, and the step that it serves.
+/// One line of the protocol, and the case and step that it serves.
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
+    pub case: usize,
     pub step: usize,
     pub map: u8,
     pub ask: Ask,
@@ -40,13 +60,22 @@ struct Iteration {
     asked: u64,
 }
 
-/// The requests for `program`.
-pub fn script(program: &Program) -> Vec<Request> {
-    let mut requests = Vec::with_capacity(2 * program.steps.len());
-    let mut maps: Vec<Contents> = vec![Contents::default(); limits::MAPS];
+/// The requests for each of `programs` in turn.
+pub fn script(programs: &[&Program]) -> Vec<Request> {
+    let mut requests = Vec::with_capacity(programs.iter().map(|program| 2 * program.steps.len()).sum());
+    // A program makes each map before it uses it, so these need no clearing in between.
+    let mut maps = vec![Contents::default(); limits::MAPS];
+    for (case, program) in programs.iter().enumerate() {
+        append(case, program, &mut maps, &mut requests);
+        requests.push(Request { case, step: program.steps.len().saturating_sub(1), map: 0, ask: Ask::Reset });
+    }
+    requests
+}
+
+fn append(case: usize, program: &Program, maps: &mut [Contents], requests: &mut Vec<Request>) {
     let mut iterations = [Iteration::default(); limits::ITERATORS + 1];
     for (index, step) in program.steps.iter().enumerate() {
-        let mut ask = |ask| requests.push(Request { step: index, map: step.map, ask });
+        let mut ask = |ask| requests.push(Request { case, step: index, map: step.map, ask });
         let (key, identity, map) = (step.key, program.key.identity(step.key), &mut maps[usize::from(step.map)]);
         match step.action {
             Action::Make => {
@@ -100,5 +129,4 @@ pub fn script(program: &Program) -> Vec<Request> {
             Action::Inspect | Action::Hash => {}
         }
     }
-    requests
 }

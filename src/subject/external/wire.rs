@@ -11,9 +11,6 @@ use crate::subject::guest::end_in_panic;
 use crate::subject::process::excerpt;
 use crate::subject::{Answer, Buckets, Outcome, Trace};
 
-/// Ends every case. Its reply is unlike any other, which shows whether replies and requests still pair up.
-pub const RESET: &[u8] = b"{\"op\":\"reset\"}\n";
-
 /// How keys or values are written.
 #[derive(Clone, Copy)]
 enum Form {
@@ -25,7 +22,7 @@ enum Form {
     Bytes,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(expecting = "a JSON object")]
 struct Reply {
     len: Option<i64>,
@@ -83,8 +80,10 @@ impl<'a> Wire<'a> {
             Ask::Begin { .. } => "iter",
             Ask::Next { .. } => "next",
             Ask::Stop { .. } => "stop",
+            Ask::Reset => return out.write_all(b"{\"op\":\"reset\"}\n"),
         };
-        write!(out, r#"{{"op":"{name}","map":{}"#, request.map)?;
+        ["{\"op\":\"", name, "\",\"map\":"].iter().for_each(|part| out.extend(part.as_bytes()));
+        write_number(request.map.into(), out)?;
         match request.ask {
             Ask::Make { hint } => {
                 let (keys, values) = (self.program.key.name(), self.program.value.name());
@@ -95,20 +94,20 @@ impl<'a> Wire<'a> {
                 self.write_field("value", self.values, value, out)?;
             }
             Ask::Get { key } | Ask::Delete { key } => self.write_field("key", self.keys, key, out)?,
-            Ask::Clear => {}
+            Ask::Clear | Ask::Reset => {}
             Ask::Clone { from } => write!(out, r#","from":{from}"#)?,
             Ask::Begin { iterator } | Ask::Next { iterator } | Ask::Stop { iterator } => {
-                write!(out, r#","iter":{iterator}"#)?;
+                self.write_field("iter", Form::Number, iterator as u64, out)?;
             }
         }
         out.write_all(b"}\n")
     }
 
     fn write_field(&self, name: &str, form: Form, code: u64, out: &mut Vec<u8>) -> io::Result<()> {
-        write!(out, r#","{name}":"#)?;
+        [",\"", name, "\":"].iter().for_each(|part| out.extend(part.as_bytes()));
         let strings = &self.program.strings;
         match form {
-            Form::Number => write!(out, "{code}"),
+            Form::Number => write_number(code, out),
             Form::Float => write!(out, "\"{}\"", format!("{:?}", f64::from_bits(code)).replace("inf", "Infinity")),
             Form::Text => strings.with_text(code, |text| write_string(String::from_utf8_lossy(text).chars(), out)),
             Form::Bytes => strings.with_text(code, |text| write_string(text.iter().copied().map(char::from), out)),
@@ -118,11 +117,17 @@ impl<'a> Wire<'a> {
     /// Adds the answer in `line` to the trace, or says why it is no reply to `request`.
     pub fn read(&mut self, request: &Request, line: &[u8]) -> Result<(), String> {
         let reply = parse(line)?;
+        if request.ask == Ask::Reset && reply.len.is_some() {
+            return Err("the reply must be {}; if it was, an earlier request got two replies".into());
+        }
         if self.trace.failure.is_some() {
             return Ok(());
         }
         if let Some(message) = reply.panic {
             end_in_panic(&mut self.trace, request.step, excerpt(&message));
+            return Ok(());
+        }
+        if request.ask == Ask::Reset {
             return Ok(());
         }
         let len = reply.len.ok_or("the reply has no `len`")?;
@@ -153,20 +158,6 @@ impl<'a> Wire<'a> {
         Ok(())
     }
 
-    /// Checks the reply to [`RESET`].
-    pub fn read_reset(&mut self, line: &[u8]) -> Result<(), String> {
-        match parse(line)? {
-            Reply { len: Some(_), .. } => {
-                Err("the reply to `reset` must be {}; if it was, an earlier request got two replies".into())
-            }
-            Reply { panic: Some(message), .. } if self.trace.failure.is_none() => {
-                end_in_panic(&mut self.trace, self.program.steps.len() - 1, excerpt(&message));
-                Ok(())
-            }
-            _ => Ok(()),
-        }
-    }
-
     fn code(&self, name: &str, form: Form, json: Option<&Value>) -> Result<u64, String> {
         let json = json.ok_or_else(|| format!("the reply has no `{name}`"))?;
         let find = |text: &[u8]| self.program.strings.find(text).unwrap_or(Strings::UNKNOWN);
@@ -187,7 +178,18 @@ impl<'a> Wire<'a> {
 }
 
 fn parse(line: &[u8]) -> Result<Reply, String> {
+    // Most replies are only a length.
+    if let Some(digits @ [b'1'..=b'9', ..]) = line.strip_prefix(b"{\"len\":").and_then(|rest| rest.strip_suffix(b"}\n"))
+        && let Some(len) = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok())
+    {
+        return Ok(Reply { len: Some(len), ..Reply::default() });
+    }
     serde_json::from_slice(line).map_err(|error| unreadable(line, &error))
+}
+
+/// Several times as fast as `write!`.
+fn write_number(number: u64, out: &mut Vec<u8>) -> io::Result<()> {
+    Ok(serde_json::to_writer(out, &number)?)
 }
 
 /// Writes ASCII only, which reads the same in every locale, and has nothing that any language takes for a line end.
