@@ -8,8 +8,10 @@ use crate::case::{Action, Case, Line, Op};
 use crate::judge::Rule;
 use crate::{Result, interrupt};
 
-/// How long one shrink may take. Its outcome depends on chance anyway, so a clock does no harm.
+/// How long a shrink may go without progress. Its outcome depends on chance anyway, so a clock does no harm.
 const TIME: Duration = Duration::from_secs(3);
+/// How long it may take in all. A death or hang gets only [`TIME`], so that it is reported at once.
+const TIME_IN_ALL: Duration = Duration::from_secs(15);
 /// A case is reliable if a replay's tries should show its problem this often.
 const MARGIN: usize = 25;
 /// The showings from which a case's chance is estimated.
@@ -23,6 +25,8 @@ pub fn retries(run: &Run) -> usize {
 /// Decides which smaller cases still show a problem often enough for a replay to see it.
 pub struct Odds {
     deadline: Instant,
+    /// The latest that progress can move the deadline to.
+    limit: Instant,
     /// The tries that the best case so far takes for one showing.
     gap: usize,
 }
@@ -30,7 +34,8 @@ pub struct Odds {
 impl Odds {
     /// Measures the case that the shrinker starts from. `None` if its problem does not show again.
     pub fn measure(examiner: &mut dyn Examiner, run: &Run, like: &Problem) -> Result<Option<Self>> {
-        let mut odds = Self { deadline: Instant::now() + TIME, gap: 1 };
+        let (now, in_all) = (Instant::now(), if like.is_fatal() { TIME } else { TIME_IN_ALL });
+        let mut odds = Self { deadline: now + TIME, limit: now + in_all, gap: 1 };
         if like.rule == Rule::Hang {
             return Ok(Some(odds));
         }
@@ -55,6 +60,7 @@ impl Odds {
         let shown = self.count(examiner, run, like, wanted, wanted * rarest)?.filter(|shown| shown.1 == wanted);
         Ok(shown.map(|(_, hits, tries)| {
             self.gap = tries.div_ceil(hits);
+            self.deadline = self.deadline.max(self.limit.min(Instant::now() + TIME));
             problem
         }))
     }
