@@ -25,7 +25,7 @@ func main() {
 	// Collections happen only between steps, where their random draws disturb nothing.
 	debug.SetGCPercent(-1)
 	go exitWithParent(os.Getppid())
-	growStack()
+	growStack(6)
 	abilities, err := prepareRuntime()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "this Go's runtime is not as the oracle assumes:", err)
@@ -77,10 +77,14 @@ func exitWithParent(parent int) {
 }
 
 // growStack makes room in advance: growing the stack takes random draws and moves maps that live on it.
+// It takes several frames, because some compilers move a larger variable to the heap.
 //
 //go:noinline
-func growStack() {
-	var room [192 << 10]byte
+func growStack(frames int) {
+	var room [32 << 10]byte
+	if frames > 1 {
+		growStack(frames - 1)
+	}
 	keep(room[:])
 }
 

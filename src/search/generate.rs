@@ -5,7 +5,7 @@ use fastrand::Rng;
 
 use super::enumerate;
 use super::session::{Run, Session};
-use crate::case::{Abilities, Case, Dynamic, Form, Hash, KeyKind, Op, ValueKind, bytes};
+use crate::case::{Abilities, Case, Dynamic, Form, Hash, KeyKind, Op, ValueKind, bytes, limits};
 use crate::map::random::expand;
 use crate::subject::{Model, Vitals};
 
@@ -278,8 +278,22 @@ impl Generator {
         self.session
     }
 
+    /// Single operations left. A map of chosen keys has none once a refill could bring it near its limit.
     fn left(&self) -> usize {
-        self.budget.saturating_sub(self.session.operations())
+        let Session { case, vitals, .. } = &self.session;
+        let is_full =
+            case.key == KeyKind::Chosen && vitals.len + self.session.window().len() > limits::CHOSEN_ENTRIES / 2;
+        if is_full { 0 } else { self.budget.saturating_sub(self.session.operations()) }
+    }
+
+    fn stack_maps(&self) -> usize {
+        self.session
+            .case
+            .lines
+            .iter()
+            .filter(|line| line.op == Op::Make(Form::Stack, 0))
+            .take(limits::STACK_MAPS)
+            .count()
     }
 
     fn play_one_of(&mut self, count: usize) {
@@ -352,6 +366,7 @@ impl Generator {
             Move::Refill => Op::Fill(window.start, window.end),
             Move::Make => match Form::ALL[[0, 1, 1, 1, 1, 1, 2, 3, 3, 4][self.rng.usize(..10)]] {
                 Form::Hint => Op::Make(Form::Hint, self.rng.u32(..=2 * self.ceiling.min(2000) as u32)),
+                Form::Stack if self.stack_maps() == limits::STACK_MAPS => return,
                 form => Op::Make(form, 0),
             },
         };

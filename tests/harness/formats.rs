@@ -1,6 +1,6 @@
 //! The text form and the byte form.
 
-use gomap::case::{Abilities, Case, Loaded, Program, bytes, corpus, load, parse};
+use gomap::case::{Abilities, Case, KeyKind, Loaded, Program, bytes, corpus, load, parse};
 use gomap::search::{Recipe, Run, generate};
 use gomap::subject::Model;
 use gomap::toolchain::Release;
@@ -78,6 +78,14 @@ fn work_past_a_limit_is_refused() {
     let folder = Folder::new();
     std::fs::File::create(folder.path("huge.ops")).unwrap().set_len((64 << 20) + 1).unwrap();
     assert_has(&load(&folder.path("huge.ops")).unwrap_err().to_string(), &["64 MiB"]);
+}
+
+#[test]
+fn long_generated_cases_stay_within_the_limits() {
+    let recipe = Recipe { operations: Some(50_000), keys: vec![KeyKind::Chosen], ..Recipe::new(model()) };
+    for case in (0..30).map(|index| generate(&recipe, index).case) {
+        Run::new(&parse(&case.to_string()).unwrap().0, &model(), Abilities::ALL).unwrap();
+    }
 }
 
 /// What a case does, whatever numbers its iterators and strings have.

@@ -35,6 +35,17 @@ fn generated_cases_run_in_lockstep_and_reach_every_state_and_operation() {
     }
 }
 
+#[test]
+fn the_most_stack_maps_that_a_case_may_have_stay_in_place() {
+    for go in both_families() {
+        for kinds in ["iface empty", "struct string"] {
+            let mut rig = Rig::start(&Setup::new(go.clone())).unwrap();
+            let run = rig.prepare(&case(kinds, &"make stack; fill 0 3; range; ".repeat(64))).unwrap();
+            assert_eq!(rig.problems(&run, 1).unwrap(), []);
+        }
+    }
+}
+
 fn faulty(go: &Toolchain, field: &str, from_len: u32) -> Rig {
     let fault = Some(PlantedFault { field: field.into(), from_len });
     Rig::start(&Setup { fault, ..Setup::new(go.clone()) }).unwrap()
