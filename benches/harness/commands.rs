@@ -17,7 +17,7 @@ fn cost(command: &mut Command, runs: usize) -> Result<(f64, f64)> {
     let (mut seconds, mut bytes) = (Vec::new(), 0);
     for _ in 0..runs {
         let began = Instant::now();
-        let ended = command.stdin(Stdio::null()).stdout(Stdio::null()).spawn()?.wait4()?;
+        let ended = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
         seconds.push(began.elapsed().as_secs_f64());
         assert!(ended.status.success(), "{command:?}");
         bytes = ended.rusage.maxrss;

@@ -67,8 +67,9 @@ fn fuzz_table() -> Result<f64> {
     fs::write(&counting, source.replace("for _, c := range fc {", "count(len(fc))\nfor _, c := range fc {") + COUNTER)?;
     let overlay = serde_json::json!({"Replace": {test.display().to_string(): counting}});
     fs::write(folder.path().join("overlay.json"), overlay.to_string())?;
-    let build = "test -c -vet=off -fuzz=FuzzTable -overlay=overlay.json -o=test.exe internal/runtime/maps";
-    go.command(&build.split(' ').collect::<Vec<_>>()).dir(folder.path()).run()?;
+    let in_folder = |flag: &str, name: &str| format!("{flag}={}", folder.path().join(name).display());
+    let (overlay, output) = (in_folder("-overlay", "overlay.json"), in_folder("-o", "test.exe"));
+    go.command(&["test", "-c", "-vet=off", "-fuzz=FuzzTable", &overlay, &output]).dir(test.with_file_name("")).run()?;
     let flags =
         format!("-test.run=^$ -test.fuzz=FuzzTable -test.parallel=1 -test.fuzzcachedir=. -test.fuzztime={SECONDS}s");
     let fuzz = cmd(folder.path().join("test.exe"), flags.split(' ')).dir(folder.path());

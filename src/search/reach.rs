@@ -58,7 +58,7 @@ const STATES: [State; 22] = [
     state("yields after two growths", None, |m| m.yields_if(m.growths > 1)),
     state("emptied with live iterators", None, |m| (m.watched() && m.before.len > 0 && m.after.len == 0).into()),
     state("yields after being emptied", None, |m| m.yields_if(m.emptied)),
-    state("clear with live iterators", None, |m| (m.op == Op::Clear && m.watched()).into()),
+    state("clear with live iterators", None, |m| (matches!(m.op, Op::Clear) && m.watched()).into()),
     state("several live iterators", None, |m| (m.after.iterators > 1).into()),
     state("one insert from growth", None, |m| (m.after.room == 0 && m.after.len > 0).into()),
     state("B past 16", CLASSIC, |m| (m.after.size > 16 && m.after.worn).into()),
@@ -68,11 +68,11 @@ const STATES: [State; 22] = [
     state("same-size growth", CLASSIC, |m| (m.grew() && m.after.same_size).into()),
     state("same-size growth with live iterators", CLASSIC, |m| (m.grew() && m.after.same_size && m.watched()).into()),
     state("yields in same-size growth", CLASSIC, |m| m.yields_if(m.after.same_size)),
-    state("clear in mid-growth", CLASSIC, |m| (m.op == Op::Clear && m.before.growing).into()),
-    state("clone in mid-growth", CLASSIC, |m| (m.op == Op::Clone && m.before.growing).into()),
+    state("clear in mid-growth", CLASSIC, |m| (matches!(m.op, Op::Clear) && m.before.growing).into()),
+    state("clone in mid-growth", CLASSIC, |m| (matches!(m.op, Op::Clone) && m.before.growing).into()),
     state("small map outgrown with live iterators", SWISS, |m| (m.grew() && m.before.size == 0 && m.watched()).into()),
     state("tombstones", SWISS, |m| m.after.worn.into()),
-    state("clone with tombstones", SWISS, |m| (m.op == Op::Clone && m.before.worn).into()),
+    state("clone with tombstones", SWISS, |m| (matches!(m.op, Op::Clone) && m.before.worn).into()),
     state("split", SWISS, |m| m.split().into()),
     state("split with live iterators", SWISS, |m| (m.split() && m.watched()).into()),
     state("yields in an uneven directory", SWISS, |m| m.yields_if(!m.after.tables.is_power_of_two())),
@@ -92,11 +92,18 @@ impl Reach {
     #[inline]
     pub(super) fn note(&mut self, moment: &Moment, swiss: bool) -> u32 {
         let mut bits = 0;
-        for (index, state) in STATES.iter().enumerate() {
-            let count = if state.swiss == Some(!swiss) { 0 } else { (state.count)(moment) };
-            self.states[index] += count;
-            bits |= u32::from(count > 0) << index;
+        // Spelled out, so that each state's test is inlined: this runs for every line.
+        macro_rules! count {
+            ($($index:literal)*) => {
+                const _: [usize; STATES.len()] = [$($index),*];
+                $(if STATES[$index].swiss != Some(!swiss) {
+                    let count = const { STATES[$index].count }(moment);
+                    self.states[$index] += count;
+                    bits |= u32::from(count > 0) << $index;
+                })*
+            };
         }
+        count!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21);
         bits
     }
 

@@ -242,8 +242,9 @@ impl<F: Family> Tables<F> {
             return Vitals { size: groups.max(1).ilog2(), tables, worn: capacity < groups * (WIDTH - 1), ..common };
         }
         let state = table.state(None, &self.go);
-        let [b, noverflow, flags, _, _, growing, ..] =
-            crate::map::classic::inspect::HEADER_FIELDS.map(|field| field.get(&state));
+        let [b, noverflow, flags, _, _, growing, ..] = crate::map::classic::inspect::HEADER_FIELDS;
+        let [b, noverflow, flags, growing] =
+            [b.get(&state), noverflow.get(&state), flags.get(&state), growing.get(&state)];
         Vitals { size: b as u32, growing: growing != 0, same_size: flags & 8 != 0, worn: noverflow != 0, ..common }
     }
 

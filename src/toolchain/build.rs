@@ -66,6 +66,31 @@ const WATCHED: [&str; 7] = [
     "src/reflect",
 ];
 
+/// Whether Go leaves this file out of every oracle, going by its name. Half of the runtime's files need no watching.
+fn is_never_built(name: &str) -> bool {
+    const ELSEWHERE: [&str; 17] = [
+        "test",
+        "aix",
+        "dragonfly",
+        "illumos",
+        "js",
+        "netbsd",
+        "openbsd",
+        "plan9",
+        "solaris",
+        "wasip1",
+        "386",
+        "arm",
+        "loong64",
+        "ppc64",
+        "riscv64",
+        "s390x",
+        "wasm",
+    ];
+    let mut suffixes = name.split('.').take(1).flat_map(|stem| stem.split('_').skip(1));
+    suffixes.any(|suffix| ELSEWHERE.contains(&suffix))
+}
+
 impl Toolchain {
     /// The oracle for this toolchain as it is now, built if need be.
     pub fn oracle(&self, build: Build) -> Result<Binary> {
@@ -126,7 +151,7 @@ impl Toolchain {
         let list = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
         let sources = WATCHED.iter().flat_map(|folder| list(self.root.join(folder)));
         let tools = list(self.root.join("pkg/tool")).flat_map(|platform| list(platform.path()));
-        let files = sources.chain(tools).filter(|file| !file.file_name().as_encoded_bytes().ends_with(b"_test.go"));
+        let files = sources.chain(tools).filter(|file| !is_never_built(&file.file_name().to_string_lossy()));
         let stamps = files
             .map(|file| if file.file_type()?.is_symlink() { fs::metadata(file.path()) } else { file.metadata() })
             .chain([fs::metadata(go_in(&self.root))])
