@@ -56,7 +56,7 @@ impl Fuzzer {
             .map(|go| Rig::start(&Setup { model, ..Setup::new(go) }))
             .collect::<Result<Vec<_>>>()?;
         let singles = switch("GOMAP_BULK") == Some(false);
-        let recipe = |rig: &Rig| Recipe { giants: false, operations: singles.then_some(128), ..rig.recipe().clone() };
+        let recipe = |rig: &Rig| Recipe { giants: false, ..rig.recipe().clone() };
         for rig in &rigs {
             eprintln!("gomap: fuzzing {}", [vec![rig.name()], rig.notes()].concat().join("; "));
         }

@@ -68,6 +68,16 @@ impl<F: Family> Machine for Maps<F> {
         Ok(())
     }
 
+    fn add(&mut self, map: usize, key: u64, value: u64) -> Reply<()> {
+        let key = self.key(key)?;
+        let add = |sum: &mut u64| *sum = sum.wrapping_add(value);
+        // Each of the two ways to change a value in place gets half of the amounts.
+        if value % 2 == 1 || self.map(map).get_mut(&key).map(add).is_none() {
+            add(self.map(map).entry(key).or_default());
+        }
+        Ok(())
+    }
+
     fn get(&mut self, map: usize, key: u64) -> Reply<Option<u64>> {
         let key = self.key(key)?;
         Ok(self.map(map).get(&key).copied())
