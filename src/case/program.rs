@@ -37,10 +37,6 @@ pub enum Action {
     Hash,
 }
 
-impl Action {
-    pub const COUNT: usize = Self::Hash as usize + 1;
-}
-
 /// One step, laid out as on the oracle's wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(C)]

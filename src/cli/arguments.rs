@@ -92,6 +92,9 @@ pub struct Target {
     /// Test the map that this command serves, in place of Go's (see docs/subjects.md). Needs no Go
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["plain", "hash"])]
     pub subject: Option<String>,
+    /// Test only this map of the library. Needs no Go
+    #[arg(long, value_name = "MAP", value_parser = ["classic", "swiss"], conflicts_with_all = ["go", "model", "plain", "subject"])]
+    pub library: Option<String>,
     /// Waive the subject's failures of the rules that this file names, one a line
     #[arg(long, value_name = "FILE", requires = "subject")]
     pub known_failures: Option<PathBuf>,

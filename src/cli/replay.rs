@@ -37,20 +37,26 @@ pub fn run(arguments: &Replay) -> Result<u8> {
         every_test: true,
         ..arguments.output.style()
     };
+    let seed = arguments.seed.map(|seed| format!(" --seed {seed}"));
+    let overrides: String =
+        seed.into_iter().chain(arguments.target.hash.map(|hash| format!(" --hash {hash}"))).collect();
     for file in files {
         let (findings, tests) = (replayer.report.findings.len(), replayer.report.stats.len());
         let result = interrupt::check().and(file).and_then(|path| replayer.replay(case::load(&path)?));
+        replayer.report.findings[findings..].iter_mut().for_each(|finding| finding.flags += &overrides);
         arguments.output.say(&terminal::statistics(&replayer.report.stats[tests..], style));
         arguments.output.say(&terminal::findings(&replayer.report.findings[findings..], style));
         if let Err(error) = result {
-            replayer.error_status = replayer.error_status.max(complain(&error));
-            replayer.report.errors.push(error.to_string());
+            replayer.note(&error);
             if matches!(error, Error::Interrupted) {
                 break;
             }
         }
     }
     replayer.report.subjects.iter().for_each(|summary| arguments.output.say(&terminal::summary(summary)));
+    if replayer.report.cases == 0 && !replayer.panels.is_empty() && replayer.report.errors.is_empty() {
+        replayer.note(&Error::Environment("every case was skipped".into()));
+    }
     arguments.output.conclude(&replayer.report, replayer.error_status)
 }
 
@@ -78,6 +84,11 @@ fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
 }
 
 impl Replayer<'_> {
+    fn note(&mut self, error: &Error) {
+        self.error_status = self.error_status.max(complain(error));
+        self.report.errors.push(error.to_string());
+    }
+
     fn replay(&mut self, mut loaded: Loaded) -> Result<()> {
         let Replay { target, output, .. } = self.arguments;
         loaded.case.seed = self.arguments.seed.unwrap_or(loaded.case.seed);

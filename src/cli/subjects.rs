@@ -24,6 +24,9 @@ impl Target {
         if let Some(command) = &self.subject {
             return Ok(vec![self.guest(command, case)?]);
         }
+        if let Some(family) = &self.library {
+            return Ok(vec![library(family == "swiss")]);
+        }
         let setups = self.setups(case)?.into_iter();
         setups.map(|setup| if self.plain { plain_examiner_for(&setup) } else { examiner_for(&setup) }).collect()
     }
@@ -64,7 +67,10 @@ impl Target {
         let has = |swiss: &bool| {
             examiners.iter().any(|examiner| examiner.is_pinned() && examiner.recipe().model.profile.swiss == *swiss)
         };
-        let library = |swiss| Box::new(LibraryExaminer::new(swiss, std::env::current_exe().ok())) as Box<dyn Examiner>;
         [false, true].into_iter().filter(has).map(library).collect()
     }
+}
+
+fn library(swiss: bool) -> Box<dyn Examiner> {
+    Box::new(LibraryExaminer::new(swiss, std::env::current_exe().ok()))
 }

@@ -2,7 +2,7 @@
 
 use super::storage::{Control, Groups};
 
-/// A header and one iterator, packed. `classic::FIELDS` and `swiss::FIELDS` name the bits.
+/// A header and one iterator, packed. Each family's `HEADER_FIELDS` and `CURSOR_FIELDS` name the bits.
 pub type State = [u64; 6];
 
 /// A named range of bits in a [`State`].

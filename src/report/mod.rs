@@ -46,7 +46,7 @@ pub struct Summary {
     pub ops: u64,
     /// Cases that the subject cannot run.
     pub skipped_cases: u64,
-    /// Operations that it lacks.
+    /// Operations that it lacks, and those after a step at which Go would misuse memory.
     pub skipped_ops: u64,
     pub seconds: f64,
     pub mix: BTreeMap<&'static str, u64>,
@@ -61,7 +61,7 @@ pub struct Replayed {
     pub go: String,
     pub go_state: BTreeMap<&'static str, u64>,
     pub rust_state: BTreeMap<&'static str, u64>,
-    pub skipped_ops: usize,
+    pub skipped_ops: u64,
 }
 
 impl Report {

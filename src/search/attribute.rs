@@ -1,6 +1,7 @@
 //! Which known Go bug, if any, causes a violation.
 
 use crate::case::Program;
+use crate::judge::Rule;
 use crate::judge::rules::{self, Violation};
 use crate::map::Bug;
 use crate::map::policy::Hazard;
@@ -21,12 +22,16 @@ pub fn cause(model: &Model, program: &Program, violation: &Violation) -> Option<
     }
     // If two bugs each suffice, no single fix helps; then the fixes pile up until one does.
     let mut piled = model.clone();
-    bugs.iter().find(|&bug| goes_away(&model.fixing(bug))).or_else(|| {
+    let last_of_a_pile = || {
         bugs.iter().find(|&bug| {
             piled = piled.fixing(bug);
             goes_away(&piled)
         })
-    })
+    };
+    // These two fixes end the iteration, which would make any violation go away.
+    let can_cause =
+        |bug: &Bug| !matches!(bug, Bug::ClearInOverflow | Bug::ReseedRepeats) || violation.symptom == Rule::TwiceNew;
+    bugs.iter().filter(can_cause).find(|&bug| goes_away(&model.fixing(bug))).or_else(last_of_a_pile).filter(can_cause)
 }
 
 /// The known bug that the twin alone shows in `run`, by a violation or by a hazard before any.

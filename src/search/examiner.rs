@@ -8,7 +8,7 @@ use crate::Result;
 use crate::case::Case;
 use crate::judge::{Rule, rules};
 use crate::map::{Bug, Bugs};
-use crate::subject::{Model, Subject, Trace};
+use crate::subject::{Subject, Trace};
 
 /// The try at which a subject is first restarted. Restarts then grow ever rarer, since they are slow.
 const RESTART_FROM: usize = 32;
@@ -151,42 +151,10 @@ pub trait Examiner: Send {
     }
 }
 
-/// The rules alone, on a subject with randomness of its own.
-#[derive(Clone)]
-pub struct Unpinned<S> {
-    pub subject: S,
-    recipe: Recipe,
-}
-
-impl<S: Subject> Unpinned<S> {
-    /// `model` steers the generated cases.
-    pub fn new(subject: S, model: Model) -> Self {
-        Self { recipe: Recipe { abilities: subject.abilities(), ..Recipe::new(model) }, subject }
-    }
-}
-
 /// Runs a case on `subject`, and judges its trace by the rules.
 pub fn by_the_rules(subject: &mut impl Subject, run: &Run) -> Result<Verdict> {
     let trace = subject.run(&run.program)?;
     let problem =
         rules::judge(&run.program, &trace).map(|violation| explain::violation(subject.name(), run, &trace, &violation));
     Ok(Verdict { trace: Some(trace), problems: problem.into_iter().collect() })
-}
-
-impl<S: Subject + Clone + Send + 'static> Examiner for Unpinned<S> {
-    fn name(&self) -> String {
-        self.subject.name()
-    }
-
-    fn recipe(&self) -> &Recipe {
-        &self.recipe
-    }
-
-    fn sibling(&self) -> Result<Box<dyn Examiner>> {
-        Ok(Box::new(self.clone()))
-    }
-
-    fn examine(&mut self, runs: &[Run]) -> Result<Vec<Verdict>> {
-        runs.iter().map(|run| by_the_rules(&mut self.subject, run)).collect()
-    }
 }

@@ -20,7 +20,7 @@ use crate::{Error, Result};
 
 /// How many distinct numbers [`Fuzzer::test`] reports as features.
 pub const FEATURES: usize = 1024;
-/// One input in so many also runs on the library's maps. Its seed decides, so that a failure repeats.
+/// One input in so many also runs on the library's maps. Its seed decides, so that it always does or never.
 const LIBRARY_EVERY: u64 = 16;
 
 /// The oracles of a fuzzing process.
@@ -51,10 +51,19 @@ impl Fuzzer {
         let model = Some(listed("GOMAP_MODEL")).filter(|model| !model.is_empty()).map(|model| model.parse());
         let model = model.transpose().map_err(refuse("GOMAP_MODEL"))?;
         let toolchains = Store::new(switch("GOMAP_OFFLINE") == Some(true))?.choose(&choices)?;
-        let rigs = toolchains
-            .into_iter()
-            .map(|go| Rig::start(&Setup { model, ..Setup::new(go) }))
-            .collect::<Result<Vec<_>>>()?;
+        let mut rigs = Vec::new();
+        for go in toolchains {
+            match Rig::start(&Setup { model, ..Setup::new(go.clone()) }) {
+                // Nobody asked for the Go on PATH, and the default classic one goes on.
+                Err(Error::Environment(cause)) if go.profile.guessed && choices.is_empty() => {
+                    eprintln!(
+                        "gomap: leaving out {}, which cannot be pinned; set GOMAP_GO to choose another: {cause}",
+                        go.name()
+                    );
+                }
+                rig => rigs.push(rig?),
+            }
+        }
         let singles = switch("GOMAP_BULK") == Some(false);
         let recipe = |rig: &Rig| Recipe { giants: false, ..rig.recipe().clone() };
         for rig in &rigs {

@@ -48,6 +48,10 @@ impl Examiner for LibraryExaminer {
         runs.iter().map(|run| by_the_rules(&mut self.subject, run)).collect()
     }
 
+    fn sign(&self, _: &mut Case) -> String {
+        format!(" --library {}", if self.subject.swiss { "swiss" } else { "classic" })
+    }
+
     fn statistics(&mut self, case: Option<&Case>) -> Result<Vec<Sampled>> {
         let mut tests = sampling::sample(&mut self.subject, &self.recipe.model.profile, case)?;
         if let (None, Some(executable)) = (case, &self.executable) {

@@ -21,7 +21,7 @@ mod vary;
 
 pub use attribute::{cause, shown_by_twin};
 pub use chance::retries;
-pub use examiner::{Examiner, Problem, Unpinned, Verdict, by_the_rules};
+pub use examiner::{Examiner, Problem, Verdict, by_the_rules};
 pub use generate::{FULL_ENUMERATION, ROUND, Recipe, generate};
 pub use guest::{GuestExaminer, Waivers};
 pub use library::LibraryExaminer;

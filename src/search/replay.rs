@@ -1,12 +1,13 @@
 //! Runs one saved case again.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::chance::retries;
 use super::examiner::Examiner;
 use super::session::{Run, Session};
-use crate::case::Loaded;
+use crate::case::{Hash, Loaded};
 use crate::map::policy::Hazard;
 use crate::report::{Finding, Replayed, Report, Summary};
 use crate::subject::{Fields, Trace};
@@ -23,7 +24,7 @@ pub fn replay(
     chosen: bool,
     report: &mut Report,
 ) -> Result<Option<(Run, Trace)>> {
-    let (began, name, case) = (Instant::now(), examiner.name(), &loaded.case);
+    let (began, name, mut case) = (Instant::now(), examiner.name(), Cow::Borrowed(&loaded.case));
     let in_file =
         |error| if let Error::Input(cause) = error { Error::Input(format!("{}: {cause}", loaded.name)) } else { error };
     if !report.subjects.iter().any(|summary| summary.go == name) {
@@ -36,7 +37,11 @@ pub fn replay(
     }
     let summary = report.subjects.iter_mut().find(|summary| summary.go == name).expect("just added");
     let recipe = examiner.recipe();
-    // A fuzz input from another machine may ask for a hash that this one lacks.
+    // A fuzz input may ask for a hash that this machine lacks. The fuzz target then takes the portable one too.
+    if loaded.source.is_none() && !examiner.accepts(&case) {
+        case.to_mut().hash = Some(Hash::Portable);
+    }
+    let case = &*case;
     if !examiner.accepts(case) {
         summary.skipped_cases += 1;
         return Ok(None);
@@ -57,8 +62,13 @@ pub fn replay(
         verdict.problems.extend(more);
     }
     summary.cases += 1;
-    summary.ops += run.reach.total();
-    summary.skipped_ops += run.program.skipped as u64;
+    let uncovered = if examiner.is_pinned() { run.operations_past_hazard() } else { 0 };
+    let (ops, skipped_ops) = (run.reach.total() - uncovered, run.program.skipped as u64 + uncovered);
+    summary.ops += ops;
+    summary.skipped_ops += skipped_ops;
+    if uncovered > 0 {
+        summary.notes.push(format!("in {}, lockstep ended where Go would misuse memory", loaded.name));
+    }
     if case.stats {
         let tests = examiner.statistics(Some(case).filter(|case| !case.lines.is_empty())).map_err(in_file)?;
         verdict.problems.extend(tests.iter().filter_map(|sampled| sampled.problem()));
@@ -72,20 +82,22 @@ pub fn replay(
     let trace = verdict.trace.unwrap_or_default();
     if chosen {
         report.cases += 1;
-        report.ops += run.reach.total();
+        report.ops += ops;
         let fields = Fields::of(examiner.recipe().model.profile.swiss);
-        let rust_state = if examiner.is_pinned() { last_state(&run.twin, fields) } else { BTreeMap::new() };
-        let (case, go_state) = (loaded.name.clone(), last_state(&trace, fields));
-        report.results.push(Replayed { case, go: name, go_state, rust_state, skipped_ops: run.program.skipped });
+        let last = trace.answers.len().saturating_sub(1);
+        let rust_last = if uncovered > 0 { last } else { run.twin.answers.len() - 1 };
+        let rust_state = if examiner.is_pinned() { state_at(&run.twin, rust_last, fields) } else { BTreeMap::new() };
+        let (case, go_state) = (loaded.name.clone(), state_at(&trace, last, fields));
+        report.results.push(Replayed { case, go: name, go_state, rust_state, skipped_ops });
     }
     Ok(Some((run, trace)))
 }
 
-fn last_state(trace: &Trace, fields: Fields) -> BTreeMap<&'static str, u64> {
+fn state_at(trace: &Trace, answer: usize, fields: Fields) -> BTreeMap<&'static str, u64> {
     let header = trace
         .states
-        .last()
+        .get(answer)
         .into_iter()
         .flat_map(|state| fields.header.iter().map(|field| (field.name, field.get(state))));
-    header.chain(trace.answers.last().map(|answer| ("count", answer.len.into()))).collect()
+    header.chain(trace.answers.get(answer).map(|answer| ("count", answer.len.into()))).collect()
 }

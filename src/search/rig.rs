@@ -7,7 +7,7 @@ use super::sampling::{self, Sampled};
 use super::session::Run;
 use super::{explain, vary};
 use crate::case::{Action, Case, Hash, KeyKind, Program};
-use crate::judge::{lockstep, rules};
+use crate::judge::{Rule, lockstep, rules};
 use crate::map::policy::Hazard;
 use crate::map::profile::{Profile, SERIES};
 use crate::map::{Bug, Bugs};
@@ -95,9 +95,8 @@ impl Rig {
     /// Like [`Examiner::examine`], and calls `meanwhile` while Go works.
     pub fn examine_while(&mut self, runs: &[Run], meanwhile: impl FnOnce()) -> Result<Vec<Verdict>> {
         // Go shares its process with other cases only up to the step where it would corrupt memory.
-        let safe_part = |run: &Run| {
-            Some(run.program.with_steps(run.program.steps[..run.twin.answers[run.twin.hazard?.0].step()].to_vec()))
-        };
+        let safe_part =
+            |run: &Run| Some(run.program.with_steps(run.program.steps[..run.steps_before_hazard()?].to_vec()));
         let parts: Vec<Option<Program>> = runs.iter().map(safe_part).collect();
         let programs: Vec<&Program> =
             runs.iter().zip(&parts).map(|(run, part)| part.as_ref().unwrap_or(&run.program)).collect();
@@ -139,6 +138,18 @@ impl Rig {
             problem.known = cause(model, program, &violation);
         }
         match run.twin.hazard {
+            Some((answer, Hazard::Corrupts(bug))) if !self.setup.go.profile.behaviour.bugs.has(bug) => {
+                let message = format!("the twin has the bug {}, and {} does not", bug.name(), self.name());
+                Ok(vec![Problem {
+                    field: Some(bug.name().into()),
+                    labels: vec![(
+                        run.program.line_of(program.steps.len()),
+                        "the twin would misuse memory here".into(),
+                    )],
+                    answer: Some(answer),
+                    ..Problem::new(self.name(), Rule::Lockstep, message)
+                }])
+            }
             Some((_, Hazard::Corrupts(bug))) if broken.is_none() => {
                 // Without checkpoints, whatever goes wrong is Go's doing and not the inspector's.
                 let mut bare = run.program.clone();
@@ -208,6 +219,7 @@ impl Examiner for Rig {
         let notes = [
             self.setup.go.profile.guessed.then_some(guessed),
             self.setup.model.map(|model| format!("the twin behaved as Go {model}")),
+            self.oracle.has_stopped_by_chance().then(|| "its oracle stopped; restarted, it ran the same cases".into()),
             (!self.oracle.chooses_hashes)
                 .then(|| "its hasher could not be replaced, so cases with chosen keys were skipped".into()),
         ];
@@ -249,8 +261,9 @@ impl PlainGo {
                 self.retry_pinned(run, problem).or(recorded.filter(|_| run.twin.hazard.is_some()))
             };
         }
-        // A bug may have left memory corrupt.
-        if run.case.known.is_some() || !verdict.problems.is_empty() {
+        // A bug may have left memory corrupt. Those of Clone can do so without a sign.
+        let clones = || run.program.steps.iter().any(|step| step.action == Action::Clone);
+        if recorded.is_some() && clones() || !verdict.problems.is_empty() {
             self.oracle = self.oracle.sibling(Mode::Plain)?;
         }
         Ok(verdict)

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::examiner::Problem;
 use super::session::Session;
-use crate::case::{Action, Case, Expander, Form, KeyKind, Op, Program, Step, ValueKind};
+use crate::case::{Action, Case, Expander, Form, KeyKind, Op, Program, Step, ValueKind, limits};
 use crate::judge::statistics::{self, SAMPLES, Start, Test};
 use crate::judge::{Rule, first_key};
 use crate::map::inspect::State;
@@ -61,6 +61,7 @@ fn usual_maps(profile: &Profile) -> Vec<Case> {
 
 /// Runs the tests on the map that `case` leaves, or else on the usual maps. `subject` must record fields.
 pub fn sample(subject: &mut impl Subject, profile: &Profile, case: Option<&Case>) -> Result<Vec<Sampled>> {
+    case.map_or(Ok(()), |case| refuse_if_sparse(case, profile))?;
     let name = subject.name();
     let sampled =
         |map: &str, case: &Case, test| Sampled { go: name.clone(), map: map.into(), test, case: case.clone() };
@@ -82,6 +83,18 @@ pub fn sample(subject: &mut impl Subject, profile: &Profile, case: Option<&Case>
         ));
     }
     Ok(tests)
+}
+
+/// Each sample walks the empty buckets up to the first key.
+fn refuse_if_sparse(case: &Case, profile: &Profile) -> Result<()> {
+    const MOST: usize = limits::SLOT_WORK / (4 * SAMPLES);
+    let model = Model::new(*profile);
+    let mut session = Session::new(case, &model, model.abilities());
+    case.lines.iter().for_each(|&line| session.push(line));
+    if (1 << session.vitals.size) > MOST * session.vitals.len.max(1) {
+        return Err(Error::Input(format!("`stats` needs a map with at most {MOST} buckets for each entry")));
+    }
+    Ok(())
 }
 
 pub(super) fn run(subject: &mut impl Subject, program: &Program) -> Result<Trace> {

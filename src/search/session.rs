@@ -21,6 +21,21 @@ impl Run {
     pub fn new(case: &Case, model: &Model, abilities: Abilities) -> Result<Self> {
         Session::new(case, model, abilities).run(case)
     }
+
+    /// The steps before the one at which Go would misuse memory or never end, if there is one.
+    pub fn steps_before_hazard(&self) -> Option<usize> {
+        Some(self.twin.answers[self.twin.hazard?.0].step())
+    }
+
+    /// The single operations from that step on, which lockstep cannot cover.
+    pub fn operations_past_hazard(&self) -> u64 {
+        let Some(safe) = self.steps_before_hazard() else { return 0 };
+        self.twin
+            .answers
+            .iter()
+            .filter(|answer| answer.step() >= safe && answer.outcome() != Outcome::Inspected)
+            .count() as u64
+    }
 }
 
 /// Part of a [`Run`].

@@ -87,6 +87,8 @@ struct Tally {
     cases: u64,
     skipped_cases: u64,
     skipped_operations: u64,
+    /// Operations in `reach` that lockstep could not cover.
+    past_hazards: u64,
     reach: Reach,
     candidates: BTreeMap<Cause, Candidate>,
 }
@@ -98,6 +100,7 @@ impl Tally {
         } else {
             self.cases += 1;
             self.skipped_operations += run.program.skipped as u64;
+            self.past_hazards += run.operations_past_hazard();
             self.reach.add(&run.reach);
         }
         verdict.problems.into_iter().for_each(|problem| self.offer(&run.case, problem, index));
@@ -141,18 +144,20 @@ impl Suite {
             cases: 0,
             skipped_cases: 0,
             skipped_operations: 0,
+            past_hazards: 0,
             reach: Reach::default(),
             candidates: BTreeMap::new(),
         };
         let searched = self.search(examiner, &mut tally);
         let swiss = examiner.recipe().model.profile.swiss;
+        let uncovered = if examiner.is_pinned() { tally.past_hazards } else { 0 };
         self.report.add(Summary {
             go: examiner.name(),
             lockstep: examiner.is_pinned(),
             cases: tally.cases,
-            ops: tally.reach.total(),
+            ops: tally.reach.total() - uncovered,
             skipped_cases: tally.skipped_cases,
-            skipped_ops: tally.skipped_operations,
+            skipped_ops: tally.skipped_operations + uncovered,
             seconds: tally.began.elapsed().as_secs_f64(),
             mix: tally.reach.operations(),
             states: if examiner.is_pinned() { tally.reach.states(swiss) } else { BTreeMap::new() },

@@ -1,6 +1,8 @@
 //! Real Go: a long-lived oracle process, and the wire to it.
 
 use std::io::{self, BufReader, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -38,6 +40,8 @@ pub struct Oracle {
     request: Vec<u64>,
     /// How long a small request may take before it counts as a hang.
     patience: Duration,
+    /// Shared with its siblings.
+    stopped_by_chance: Arc<AtomicBool>,
     /// Both this machine and the oracle have the AES hash of amd64.
     pub has_aes: bool,
     /// The oracle could replace the hasher of `chosen` keys.
@@ -53,7 +57,13 @@ impl Oracle {
 
     /// Another process of the same oracle.
     pub fn sibling(&self, mode: Mode) -> Result<Self> {
-        Self::start_binary(&self.go, self.binary.clone(), mode)
+        let stopped_by_chance = Arc::clone(&self.stopped_by_chance);
+        Ok(Self { stopped_by_chance, ..Self::start_binary(&self.go, self.binary.clone(), mode)? })
+    }
+
+    /// Whether it or a sibling has died or hung on cases that it then ran.
+    pub fn has_stopped_by_chance(&self) -> bool {
+        self.stopped_by_chance.load(Relaxed)
     }
 
     fn start_binary(go: &Toolchain, binary: Binary, mode: Mode) -> Result<Self> {
@@ -64,6 +74,7 @@ impl Oracle {
             process: None,
             request: Vec::new(),
             patience: patience(),
+            stopped_by_chance: Arc::default(),
             has_aes: false,
             chooses_hashes: false,
         };
@@ -110,6 +121,7 @@ impl Oracle {
         self.go.repair(&self.binary)?;
         let traces = programs.iter().map(|program| self.run_alone(program)).collect::<Result<Vec<Trace>>>()?;
         if traces.iter().all(|trace| trace.failure.is_none()) {
+            self.stopped_by_chance.store(true, Relaxed);
             let cause = if let Failure::Crash(cause) = &failure { cause } else { "no answer" };
             eprintln!("note: the oracle for {} stopped ({cause}); restarted, it ran the same cases", self.go.name());
         }

@@ -82,11 +82,6 @@ impl Trace {
     pub fn failed(failure: Failure) -> Self {
         Self { failure: Some(failure), ..Self::default() }
     }
-
-    /// Single map operations: every answer but the checkpoints.
-    pub fn operations(&self) -> usize {
-        self.answers.iter().filter(|answer| answer.outcome() != Outcome::Inspected).count()
-    }
 }
 
 /// One round of the digest that `go-oracle/inspect.go` also computes. A change to any one word changes it.

@@ -56,8 +56,14 @@ fn checksum(path: &Path) -> std::io::Result<String> {
 }
 
 /// The folders whose files decide how the oracle's maps behave.
-const WATCHED: [&str; 7] = [
+const WATCHED: [&str; 13] = [
     "src/runtime",
+    "src/runtime/internal/math",
+    "src/runtime/internal/sys",
+    "src/internal/runtime/math",
+    "src/internal/runtime/sys",
+    "src/internal/bytealg",
+    "src/internal/cpu",
     "src/internal/runtime/maps",
     "src/internal/abi",
     "src/internal/chacha8rand",

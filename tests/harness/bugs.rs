@@ -3,10 +3,12 @@
 use std::process::Command;
 
 use gomap::case::{KeyKind, ValueKind, corpus};
+use gomap::judge::Rule;
+use gomap::judge::rules::{self, Violation};
 use gomap::map::Bug;
 use gomap::map::profile::fixed_in;
 use gomap::report::export::go_program;
-use gomap::search::{Recipe, Run, generate, shown_by_twin};
+use gomap::search::{Recipe, Run, cause, generate, shown_by_twin};
 use gomap::subject::{Model, Subject};
 use gomap::toolchain::Toolchain;
 
@@ -24,6 +26,16 @@ fn each_bug_has_a_corpus_case_that_its_fix_mends() {
         assert_eq!(shown(model.clone()), loaded.case.known, "{}", loaded.name);
         assert_eq!(shown(model.fixing(loaded.case.known.unwrap())), None, "{}", loaded.name);
     }
+}
+
+#[test]
+fn a_fix_that_ends_iterations_does_not_explain_other_rules() {
+    let loaded = corpus().into_iter().find(|loaded| loaded.name.ends_with("reseed-repeats-swiss.ops")).unwrap();
+    let model = Model::new(loaded.case.go.unwrap().profile());
+    let run = Run::new(&loaded.case, &model, model.abilities()).unwrap();
+    let twice = rules::judge(&run.program, &run.twin).unwrap();
+    assert_eq!(cause(&model, &run.program, &twice), Some(Bug::ReseedRepeats));
+    assert_eq!(cause(&model, &run.program, &Violation { rule: Rule::Removed, symptom: Rule::Removed, ..twice }), None);
 }
 
 #[test]

@@ -37,6 +37,38 @@ fn what_a_release_lacks_is_skipped_and_not_passed() {
 }
 
 #[test]
+fn what_follows_a_misuse_of_memory_is_not_counted_as_lockstep() {
+    let folder = Folder::new();
+    let case = std::fs::read_to_string(in_repository("corpus/bugs/clone-overruns-1.21.ops")).unwrap();
+    folder.write("a.ops", case + "fill 1000 3000\n");
+    let report = folder.run("replay a.ops --json", 0).json();
+    let result = &report["results"][0];
+    assert!(report["ops"] == 452 && result["skipped_ops"].as_u64().unwrap() > 2000, "{report}");
+    assert_eq!(result["go_state"], result["rust_state"]);
+}
+
+#[test]
+fn a_replay_that_ran_nothing_is_no_pass() {
+    let folder = Folder::new();
+    folder.write("a.ops", "gomap 1\nmap chosen u64\ncollide 0xffffffffffffffff\nfill 0 1000\n");
+    assert_has(&folder.run("replay a.ops --go 1.26", 3).errors, &["every case was skipped"]);
+}
+
+#[test]
+fn a_replay_command_keeps_the_flags_that_overrode_the_case() {
+    let case = in_repository("corpus/bugs/clear-leaves-nan.ops");
+    let printed = Folder::new().run(&format!("replay '{case}' --go 1.21 --seed 0 --hash portable"), 0);
+    assert_has(&printed.out, &["--go 1.21.13 --seed 0 --hash portable\n"]);
+}
+
+#[test]
+fn statistics_refuse_a_map_that_is_nearly_all_empty_buckets() {
+    let folder = Folder::new();
+    folder.write("a.ops", "gomap 1\nmap u64 u64\nstats\nmake 1000000\nset 1 1\n");
+    assert_has(&folder.run("replay a.ops --library swiss", 2).errors, &["at most 671 buckets for each entry"]);
+}
+
+#[test]
 fn a_known_bug_fails_only_when_denied() {
     let replay = format!("replay '{}' --go 1.21", in_repository("corpus/bugs/clear-leaves-nan.ops"));
     let printed = Folder::new().run(&replay, 0);

@@ -14,6 +14,13 @@ fn a_model_shows_the_load_factor_of_1_21() {
 }
 
 #[test]
+#[ignore = "needs Go 1.23"]
+fn a_model_shows_a_bug_that_misuses_memory() {
+    let replay = format!("replay '{}' --go 1.23.12 --model 1.23.0", in_repository("corpus/bugs/clone-overruns.ops"));
+    assert_has(&Folder::new().run(&replay, 1).out, &["the twin has the bug golang/go#69110"]);
+}
+
+#[test]
 #[ignore = "needs every Go series"]
 fn every_series_passes() {
     let report = Folder::new().run("check --go all --cases 20000 --seed 1 --json", 0).json();
