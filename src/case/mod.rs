@@ -9,7 +9,7 @@ mod parse;
 mod print;
 mod program;
 
-pub use file::{Loaded, corpus, load};
+pub use file::{Loaded, corpus, load, load_all};
 pub use kind::{Dynamic, KeyKind, Strings, ValueKind};
 pub use parse::{ParseError, Source, parse};
 pub use program::{Abilities, Action, Expander, Program, Step};

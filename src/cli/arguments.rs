@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::case::Hash;
@@ -114,10 +115,10 @@ pub struct Output {
     #[arg(long)]
     pub json: bool,
     /// Write a JUnit report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
     pub junit: Option<PathBuf>,
     /// Write a page with the findings and charts of the statistics
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
     pub html: Option<PathBuf>,
     /// Fail on known Go bugs too
     #[arg(long)]
@@ -216,6 +217,21 @@ pub enum Go {
         #[arg(long)]
         offline: bool,
     },
+}
+
+/// Where to write a report. `--html findings/*.ops` is an easy slip, and must not cost a case.
+pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let ends_in = |ending: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending));
+        let holds_other = || {
+            path.symlink_metadata().is_ok_and(|file| file.is_file())
+                && std::fs::read(&path).is_ok_and(|content| content.first().is_some_and(|&byte| byte != b'<'))
+        };
+        if ends_in("ops") || !ends_in("xml") && !ends_in("html") && holds_other() {
+            return Err("this is where the report goes, and it would replace a file that is no report");
+        }
+        Ok(path)
+    })
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

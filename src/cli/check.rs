@@ -64,6 +64,9 @@ fn check(arguments: &Check, suite: &mut Suite, examiner: &mut dyn Examiner, plan
     if result.is_ok() {
         arguments.target.waivers()?.audit(plan, &mut suite.report);
     }
+    if arguments.output.deny_known {
+        suite.report.findings[findings..].iter_mut().for_each(|finding| finding.flags += " --deny-known");
+    }
     let style = Style { every_test: arguments.only == [Part::Stats], ..arguments.output.style() };
     let report = &suite.report;
     arguments.output.say(&report.subjects.last().map(terminal::summary).unwrap_or_default());

@@ -1,9 +1,6 @@
 //! `gomap replay`.
 
-use std::path::PathBuf;
 use std::time::Instant;
-
-use walkdir::WalkDir;
 
 use super::arguments::Replay;
 use super::{CLEAN, complain};
@@ -31,18 +28,20 @@ struct Replayer<'a> {
 pub fn run(arguments: &Replay) -> Result<u8> {
     let report = Report { seed: arguments.seed, ..Report::default() };
     let mut replayer = Replayer { arguments, panels: Vec::new(), report, error_status: CLEAN };
-    let files = files(&arguments.paths);
     let style = Style {
-        known_in_full: arguments.output.deny_known || files.len() == 1,
+        known_in_full: arguments.output.deny_known || matches!(&arguments.paths[..], [only] if !only.is_dir()),
         every_test: true,
         ..arguments.output.style()
     };
-    let seed = arguments.seed.map(|seed| format!(" --seed {seed}"));
-    let overrides: String =
-        seed.into_iter().chain(arguments.target.hash.map(|hash| format!(" --hash {hash}"))).collect();
-    for file in files {
+    let overrides = [
+        arguments.seed.map(|seed| format!(" --seed {seed}")),
+        arguments.target.hash.map(|hash| format!(" --hash {hash}")),
+        arguments.output.deny_known.then(|| " --deny-known".into()),
+    ];
+    let overrides: String = overrides.into_iter().flatten().collect();
+    for loaded in arguments.paths.iter().flat_map(|path| case::load_all(path)) {
         let (findings, tests) = (replayer.report.findings.len(), replayer.report.stats.len());
-        let result = interrupt::check().and(file).and_then(|path| replayer.replay(case::load(&path)?));
+        let result = interrupt::check().and(loaded).and_then(|loaded| replayer.replay(loaded));
         replayer.report.findings[findings..].iter_mut().for_each(|finding| finding.flags += &overrides);
         arguments.output.say(&terminal::statistics(&replayer.report.stats[tests..], style));
         arguments.output.say(&terminal::findings(&replayer.report.findings[findings..], style));
@@ -53,34 +52,16 @@ pub fn run(arguments: &Replay) -> Result<u8> {
             }
         }
     }
-    replayer.report.subjects.iter().for_each(|summary| arguments.output.say(&terminal::summary(summary)));
-    if replayer.report.cases == 0 && !replayer.panels.is_empty() && replayer.report.errors.is_empty() {
-        replayer.note(&Error::Environment("every case was skipped".into()));
+    let ran = replayer.report.subjects.iter().filter(|summary| summary.cases + summary.skipped_cases > 0);
+    ran.for_each(|summary| arguments.output.say(&terminal::summary(summary)));
+    if replayer.report.cases == 0 && replayer.report.errors.is_empty() {
+        replayer.note(&if replayer.panels.is_empty() {
+            Error::Input("these folders hold no case".into())
+        } else {
+            Error::Environment("every case was skipped".into())
+        });
     }
     arguments.output.conclude(&replayer.report, replayer.error_status)
-}
-
-/// Every file under `paths` but the hidden ones, in order.
-fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
-    let mut files = Vec::new();
-    for path in paths {
-        let visible =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible);
-        let before = files.len();
-        files.extend(entries.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir())).map(
-            |entry| {
-                entry.map(walkdir::DirEntry::into_path).map_err(|error| {
-                    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                    Error::Input(format!("{}: {cause}", error.path().unwrap_or(path).display()))
-                })
-            },
-        ));
-        if files.len() == before {
-            eprintln!("note: {} has no files", path.display());
-        }
-    }
-    files
 }
 
 impl Replayer<'_> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::Target;
+use super::arguments::{Target, report_path};
 use super::{CLEAN, FINDING, colour, print};
 use crate::map::profile::OLDEST_HERE;
 use crate::report::show::{At, Extent, Recording, page, text};
@@ -14,6 +14,10 @@ use crate::toolchain::Release;
 use crate::{Error, Result, case};
 
 #[derive(Args)]
+#[command(mut_args(|flag| {
+    let foreign = ["plain", "subject", "library", "known_failures", "patience"].contains(&flag.get_id().as_str());
+    flag.hide(foreign)
+}))]
 #[command(after_help = "\
 Examples:
   gomap show corpus/overflow.ops
@@ -29,7 +33,7 @@ pub struct Show {
     #[arg(long, value_name = "N")]
     at: Option<At>,
     /// Write a page that steps through the whole case, in place of the text
-    #[arg(long, value_name = "OUT")]
+    #[arg(long, value_name = "OUT", value_parser = report_path())]
     html: Option<PathBuf>,
     /// Print every bucket or group of a large map, and long keys in full
     #[arg(long)]
@@ -43,8 +47,10 @@ pub struct Show {
 
 pub fn run(arguments: &Show) -> Result<u8> {
     let Show { file, at, html, all, json, target } = arguments;
-    if target.plain {
-        return Err(Error::Input("`show` reads the runtime's structures, which --plain rules out".into()));
+    if target.plain || target.subject.is_some() || target.library.is_some() {
+        return Err(Error::Input(
+            "`show` reads the structures of Go's runtime, which --plain, --subject and --library rule out".into(),
+        ));
     }
     let mut loaded = case::load(file)?;
     loaded.case.hash = target.hash.or(loaded.case.hash);

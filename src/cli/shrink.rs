@@ -39,8 +39,9 @@ pub fn run(arguments: &Shrink) -> Result<u8> {
     let (case, problem) = shrink(&mut *examiners[index], &loaded.case, &problem)?;
     let seconds = began.elapsed().as_secs_f64();
     let finding = Finding::save(&*examiners[index], case, problem, &arguments.out, seconds);
-    eprintln!("shrunk from {} operations to {} in {seconds:.1} s", loaded.case.lines.len(), finding.source.spans.len());
-    let report = Report { seconds, findings: vec![finding], ..Report::default() };
+    let before = terminal::counted(loaded.case.lines.len() as u64, "operation");
+    eprintln!("shrunk from {before} to {} in {seconds:.1} s", finding.source.spans.len());
+    let report = Report { cases: 1, seconds, findings: vec![finding], ..Report::default() };
     eprint!("{}", terminal::findings(&report.findings, Style { known_in_full: true, ..Style::default() }));
     print(&if arguments.json { report.json() + "\n" } else { report.findings[0].source.text.clone() });
     Ok(if report.fails(false) { FINDING } else { CLEAN })

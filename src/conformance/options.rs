@@ -89,17 +89,21 @@ impl Options {
         Ok(suite.report)
     }
 
-    /// Runs a saved case or a raw fuzz input on `M`, again and again if it passes.
+    /// Runs a saved case, a raw fuzz input or a folder of them on `M`, each again and again if it passes.
     pub fn replay<M: Testable>(&self, path: impl AsRef<Path>) -> Result<Report> {
         let (mut examiner, mut report) = (self.examiner::<M>(Some(self.patience))?, Report::default());
-        search::replay(&mut examiner, &load::<M>(path.as_ref())?, false, true, &mut report)?;
-        report.seconds = report.subjects[0].seconds;
+        for loaded in case::load_all(path.as_ref()) {
+            search::replay(&mut examiner, &fitted::<M>(loaded?)?, false, true, &mut report)?;
+        }
+        let empty = || Error::Input(format!("{} holds no case", path.as_ref().display()));
+        report.seconds = report.subjects.first().ok_or_else(empty)?.seconds;
         Ok(report)
     }
 
     /// Shrinks a case that fails on `M`, and saves the result.
     pub fn shrink<M: Testable>(&self, path: impl AsRef<Path>) -> Result<Report> {
-        let (mut examiner, loaded) = (self.examiner::<M>(Some(self.patience))?, load::<M>(path.as_ref())?);
+        let (mut examiner, loaded) =
+            (self.examiner::<M>(Some(self.patience))?, fitted::<M>(case::load(path.as_ref())?)?);
         self.shrunk(&mut examiner, &loaded.case, |run| 4 * search::retries(run))?.ok_or_else(|| {
             Error::Input(format!("{} passes on {}, so there is nothing to shrink", loaded.name, examiner.name()))
         })
@@ -136,10 +140,10 @@ fn decode<M: Testable>(input: &[u8]) -> Case {
     bytes::decode(&[&kinds, input.get(2..).unwrap_or_default()].concat())
 }
 
-fn load<M: Testable>(path: &Path) -> Result<Loaded> {
-    let mut loaded = case::load(path)?;
+/// `loaded` as a case for `M`, if it can be one.
+fn fitted<M: Testable>(mut loaded: Loaded) -> Result<Loaded> {
     if loaded.source.is_none() {
-        loaded.case = decode::<M>(&std::fs::read(path).context(&loaded.name)?);
+        loaded.case = decode::<M>(&std::fs::read(&loaded.name).context(&loaded.name)?);
     }
     let (key, value) = (<M::Key as Key>::KIND, <M::Value as Value>::KIND);
     if (loaded.case.key, loaded.case.value) != (key, value) {

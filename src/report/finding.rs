@@ -37,7 +37,11 @@ impl Finding {
     pub fn save(examiner: &dyn Examiner, mut case: Case, mut problem: Problem, folder: &Path, seconds: f64) -> Self {
         let flags = examiner.sign(&mut case);
         case.known = problem.known;
-        let source = source_of(&case, &format!("# {}\n", printable(&problem.message).replace('\n', " ")));
+        let comments =
+            [problem.message.clone()].into_iter().chain((!flags.is_empty()).then(|| format!("Replay it with{flags}")));
+        let comments: String =
+            comments.map(|comment| format!("# {}\n", printable(&comment).replace('\n', " "))).collect();
+        let source = source_of(&case, &comments);
         let digest = format!("{:x}", Sha256::digest(case.to_string()));
         let path = folder.join(format!("{}-{}.ops", problem.rule, &digest[..8]));
         let saved = write_file(&path, source.text.as_bytes());
@@ -82,7 +86,8 @@ impl Finding {
     }
 
     pub fn replay_command(&self) -> Option<String> {
-        self.command.clone().or_else(|| Some(format!("gomap replay {}{}", shell_word(self.path.as_ref()?), self.flags)))
+        let word = |path: &str| shell_word(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }));
+        self.command.clone().or_else(|| Some(format!("gomap replay {}{}", word(self.path.as_ref()?), self.flags)))
     }
 
     /// The finding in one line.

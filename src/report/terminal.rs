@@ -113,6 +113,6 @@ pub fn conclusion(report: &Report, deny_known: bool) -> String {
     format!("{verdict}: {} in {:.1} s\n", parts.join(", "), report.seconds)
 }
 
-pub(super) fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }

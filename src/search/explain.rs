@@ -17,7 +17,7 @@ pub fn violation(subject: String, run: &Run, trace: &Trace, violation: &Violatio
     let step = program.steps[answer.step()];
     let key = violation.key.map(|key| case.key_text(key)).unwrap_or_default();
     let expected = violation.expected.map_or("nothing".into(), |value| case.value_text(value));
-    let got = answer_text(case, answer);
+    let got = if step.action == Action::Index { case.value_text(answer.value) } else { answer_text(case, answer) };
     let same_key = |other: u64| violation.key.is_some_and(|key| case.key.identity(key) == case.key.identity(other));
     // The latest earlier step on the same map that `wanted` accepts, with a label.
     let earlier = |wanted: &dyn Fn(&Step) -> bool, label: String| {

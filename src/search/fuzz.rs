@@ -115,6 +115,7 @@ impl Fuzzer {
             let rig = &self.rigs[self.rigs.len() - 1 - from_last];
             if problem.known.is_none() || self.deny_known {
                 findings.push(Finding::in_file(rig, &loaded(), problem, 0.0));
+                findings.last_mut().expect("just added").flags += if self.deny_known { " --deny-known" } else { "" };
             } else if !self
                 .mentioned
                 .iter()

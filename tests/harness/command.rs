@@ -29,6 +29,30 @@ fn one_bad_file_does_not_stop_the_rest() {
 }
 
 #[test]
+fn other_text_never_passes_for_a_fuzz_input() {
+    let folder = Folder::new();
+    folder.write("cases/README.md", "# Cases\ngomap replay runs them.\n");
+    folder.write("cases/headless", "map u64 u64\nset 1 1\n");
+    assert_has(&folder.run("replay cases", 2).errors, &["left out \"cases/README.md\"", "hold no case"]);
+    assert_has(&folder.run("replay cases/headless", 2).errors, &["starts with `gomap 1`"]);
+    folder.write(&format!("cases/crash-{}", "0a".repeat(20)), "by chance, all text\n");
+    assert_eq!(folder.run("replay cases --go 1.21 --json", 0).json()["cases"], 1);
+}
+
+#[test]
+fn a_report_never_replaces_a_case() {
+    let folder = Folder::new();
+    for name in ["a.ops", "b.ops", "raw"] {
+        folder.write(name, GOOD);
+    }
+    for slip in ["replay --html a.ops b.ops", "replay --junit raw b.ops", "show a.ops --html a.ops"] {
+        assert_has(&folder.run(slip, 2).errors, &["would replace"]);
+    }
+    assert_eq!([folder.read("a.ops"), folder.read("raw")], [GOOD; 2]);
+    assert_has(&folder.run("show a.ops --subject nothing", 2).errors, &["--subject"]);
+}
+
+#[test]
 fn what_a_release_lacks_is_skipped_and_not_passed() {
     let folder = Folder::new();
     folder.write("a.ops", "gomap 1\nmap f64 u64\nset 1 1\nclear\nclone\n");

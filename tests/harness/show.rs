@@ -144,7 +144,7 @@ fn bad_usage_is_refused() {
         ("--at=3", "the case has operations 1 to 2"),
         ("--at=1.6", "operation 1 has steps 1 to 5"),
         ("--at=x", "expected an operation"),
-        ("--plain", "--plain rules out"),
+        ("--plain", "--plain, --subject"),
         (SWISS, "one Go at a time"),
     ] {
         assert_has(&bench.run("show", &[CLASSIC, flag], 2), &[error]);

@@ -54,13 +54,13 @@ impl Waivers {
                 Error::Input(format!("{origin}:{line}: `{word}` is not {what}; choose from {}", choices.join(", ")))
             };
             let text = text.split('#').next().unwrap_or_default().trim();
-            let marked = text.split_once(char::is_whitespace).filter(|(first, _)| *first == "rare");
+            let marked = text.split_once(char::is_whitespace).filter(|(first, _)| first.eq_ignore_ascii_case("rare"));
             let (rare, text) = marked.map_or((false, text), |(_, rest)| (true, rest.trim_start()));
             let (name, scope) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
             if name.is_empty() {
                 continue;
             }
-            let rule = Rule::ALL.into_iter().find(|rule| rule.name() == name);
+            let rule = Rule::ALL.into_iter().find(|rule| rule.name().eq_ignore_ascii_case(name));
             let rule = rule.ok_or_else(|| refuse(name, "a rule", &Rule::ALL.map(Rule::name)))?;
             let (what, scopes): (_, &[&'static str]) = match rule {
                 Rule::RandomStart => ("a test", &TESTS),
