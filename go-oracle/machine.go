@@ -60,9 +60,10 @@ const (
 )
 
 type step struct {
-	action, slot, iterator, _ uint8
-	entropy                   uint32
-	key, value                uint64
+	action, slot, iterator uint8
+	collects               bool
+	entropy                uint32
+	key, value             uint64
 }
 
 // A variant holds the maps of one key and value type. Keys and values travel as codes; see kinds.go.
@@ -171,7 +172,7 @@ func (m *machine) collectIfDue(s *step) {
 	} else if s.action == actClone {
 		m.garbage += m.maps.length(uint8(s.key))
 	}
-	if m.garbage > garbageLimit && m.garbage > 4*m.maps.length(s.slot) {
+	if s.collects || m.garbage > garbageLimit && m.garbage > 4*m.maps.length(s.slot) {
 		m.garbage = 0
 		runtime.GC()
 	}

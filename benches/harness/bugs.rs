@@ -13,7 +13,17 @@ const SOUGHT: [(&str, &[Bug]); 5] = [
     ("1.23.12", &[ClearLeavesNan]),
     ("1.21.13", &[CloneOverruns]),
     ("1.21.5", &[CloneShares]),
-    ("1.14", &[ClearLeavesEntries, SameSizeSkipsFilter, SameSizeDropsNan, SecondSameSizeGrowth, ClearInOverflow]),
+    (
+        "1.14",
+        &[
+            ClearLeavesEntries,
+            SameSizeSkipsFilter,
+            SameSizeDropsNan,
+            SecondSameSizeGrowth,
+            FreedOverflow,
+            ClearInOverflow,
+        ],
+    ),
     ("1.26", &[ReseedRepeats]),
 ];
 

@@ -45,7 +45,8 @@ pub struct Step {
     /// The slot of the map, below [`limits::MAPS`].
     pub map: u8,
     pub iterator: u8,
-    padding: u8,
+    /// The oracle collects garbage first.
+    pub collects: bool,
     pub entropy: u32,
     pub key: u64,
     pub value: u64,
@@ -53,7 +54,7 @@ pub struct Step {
 
 impl Step {
     pub fn new(action: Action, map: u8, key: u64, value: u64) -> Self {
-        Self { action, map, iterator: 0, padding: 0, entropy: 0, key, value }
+        Self { action, map, iterator: 0, collects: false, entropy: 0, key, value }
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Bug {
     SameSizeDropsNan,
     /// An iterator from before one same-size growth enters the old buckets of the next, which may be wiped under it.
     SecondSameSizeGrowth,
+    /// An iterator follows a chain into overflow buckets that nothing has kept from the collector.
+    FreedOverflow,
     /// After a clear, an iterator goes on in an overflow bucket that no longer belongs to its chain.
     ClearInOverflow,
     /// After an emptied map changes its seed, an iterator meets one key in two places.
@@ -27,7 +29,7 @@ pub enum Bug {
 
 impl Bug {
     /// Narrow fixes come before broad ones, which is the order in which causes are tried.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::CloneMisaddresses,
         Self::CloneOverruns,
         Self::CloneShares,
@@ -36,6 +38,7 @@ impl Bug {
         Self::SameSizeSkipsFilter,
         Self::SameSizeDropsNan,
         Self::SecondSameSizeGrowth,
+        Self::FreedOverflow,
         Self::ClearInOverflow,
         Self::ReseedRepeats,
     ];
@@ -51,6 +54,7 @@ impl Bug {
             Self::SameSizeSkipsFilter => "same-size-skips-filter",
             Self::SameSizeDropsNan => "same-size-drops-nan",
             Self::SecondSameSizeGrowth => "second-same-size-growth",
+            Self::FreedOverflow => "freed-overflow",
             Self::ClearInOverflow => "clear-in-overflow",
             Self::ReseedRepeats => "reseed-repeats",
         }

@@ -143,7 +143,7 @@ pub struct Profile {
 const NEVER: Version = Version(u32::MAX, 0);
 
 /// Each bug of the classic map, from the first release with it to the first without.
-const CLASSIC_BUGS: [(Bug, Version, Version); 11] = [
+const CLASSIC_BUGS: [(Bug, Version, Version); 12] = [
     (Bug::CloneMisaddresses, Version(21, 0), Version(21, 1)),
     (Bug::CloneOverruns, Version(21, 0), Version(22, 7)),
     (Bug::CloneOverruns, Version(23, 0), Version(23, 1)),
@@ -153,6 +153,7 @@ const CLASSIC_BUGS: [(Bug, Version, Version); 11] = [
     (Bug::SameSizeSkipsFilter, Version(14, 0), NEVER),
     (Bug::SameSizeDropsNan, Version(14, 0), NEVER),
     (Bug::SecondSameSizeGrowth, Version(14, 0), NEVER),
+    (Bug::FreedOverflow, Version(14, 0), NEVER),
     (Bug::ClearInOverflow, Version(14, 0), NEVER),
     (Bug::ReseedRepeats, Version(16, 0), NEVER),
 ];

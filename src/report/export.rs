@@ -3,6 +3,7 @@
 use minijinja::{Environment, context};
 
 use crate::case::{Case, Dynamic, Form, KeyKind, Op, ValueKind};
+use crate::map::Bug;
 
 /// The program's source. It uses no part of the runtime, retries, and exits with status 1 once a rule breaks.
 pub fn go_program(case: &Case) -> String {
@@ -23,6 +24,7 @@ pub fn go_program(case: &Case) -> String {
         go => case.go.map(|go| go.to_string()),
         floats => case.key.nan().is_some(),
         panics => ops(|op| *op == Op::Make(Form::Nil, 0)) || case.lines.iter().any(|line| key_of(line.op).is_some_and(|key| case.key.is_unhashable(key))),
+        collects => case.known == Some(Bug::FreedOverflow),
         modern,
         iterators,
         clones => uses("m.clone("),

@@ -151,20 +151,27 @@ impl Rig {
                 }])
             }
             Some((_, Hazard::Corrupts(bug))) if broken.is_none() => {
-                // Without checkpoints, whatever goes wrong is Go's doing and not the inspector's.
-                let mut bare = run.program.clone();
-                bare.steps
-                    .iter_mut()
-                    .filter(|step| step.action == Action::Inspect)
-                    .for_each(|step| step.action = Action::Get);
-                let trace = self.oracle.run_disposably(&bare)?;
-                let problem = rules::judge(&bare, &trace)
-                    .map(|violation| explain::violation(self.name(), run, &trace, &violation));
-                let notes = vec!["the twin shows that Go misuses memory here, so the symptom may vary".to_owned()];
-                Ok(problem.map(|problem| Problem { known: Some(bug), notes, ..problem }).into_iter().collect())
+                self.judge_past_hazard(run, program.steps.len(), bug)
             }
             _ => Ok(broken.into_iter().collect()),
         }
+    }
+
+    /// Lets a throwaway Go run all of a case in whose step `hazard` it misuses memory because of `bug`.
+    fn judge_past_hazard(&self, run: &Run, hazard: usize, bug: Bug) -> Result<Vec<Problem>> {
+        let mut bare = run.program.clone();
+        bare.steps[hazard].collects = true;
+        // Without checkpoints, whatever goes wrong is Go's doing and not the inspector's.
+        bare.steps.iter_mut().filter(|step| step.action == Action::Inspect).for_each(|step| step.action = Action::Get);
+        let (model, trace) = (&self.recipe.model, self.oracle.run_disposably(&bare)?);
+        let Some(violation) = rules::judge(&bare, &trace) else { return Ok(Vec::new()) };
+        let problem = explain::violation(self.name(), run, &trace, &violation);
+        // Where Go still equals the twin, the misuse did no harm, and something else is to blame.
+        if trace.failure.is_none() && lockstep::first_difference(&trace, &model.trace(&bare)).is_none() {
+            return Ok(vec![Problem { known: cause(model, &bare, &violation), ..problem }]);
+        }
+        let notes = vec!["the twin shows that Go misuses memory here, so the symptom may vary".to_owned()];
+        Ok(vec![Problem { known: Some(bug), notes, ..problem }])
     }
 }
 

@@ -23,6 +23,8 @@ const MAX_REPLY_WORDS: u64 = 1 << 30;
 pub enum Mode {
     /// It sets the randomness, and reads the runtime's structures.
     Pinned,
+    /// The same, and Go overwrites what its collector frees, so that any later use of it shows.
+    Clobbering,
     /// It only reads them.
     Observed,
     /// It does neither, so it works on any Go.
@@ -52,22 +54,7 @@ impl Oracle {
     /// Builds the oracle if need be, and starts it.
     pub fn start(go: &Toolchain, mode: Mode) -> Result<Self> {
         let binary = go.oracle(if mode == Mode::Plain { Build::Plain } else { Build::Inspecting })?;
-        Self::start_binary(go, binary, mode)
-    }
-
-    /// Another process of the same oracle.
-    pub fn sibling(&self, mode: Mode) -> Result<Self> {
-        let stopped_by_chance = Arc::clone(&self.stopped_by_chance);
-        Ok(Self { stopped_by_chance, ..Self::start_binary(&self.go, self.binary.clone(), mode)? })
-    }
-
-    /// Whether it or a sibling has died or hung on cases that it then ran.
-    pub fn has_stopped_by_chance(&self) -> bool {
-        self.stopped_by_chance.load(Relaxed)
-    }
-
-    fn start_binary(go: &Toolchain, binary: Binary, mode: Mode) -> Result<Self> {
-        let mut oracle = Self {
+        let unstarted = Self {
             go: go.clone(),
             binary,
             mode,
@@ -78,8 +65,21 @@ impl Oracle {
             has_aes: false,
             chooses_hashes: false,
         };
+        unstarted.sibling(mode)
+    }
+
+    /// Another process of the same oracle.
+    pub fn sibling(&self, mode: Mode) -> Result<Self> {
+        let (go, binary, stopped_by_chance) =
+            (self.go.clone(), self.binary.clone(), Arc::clone(&self.stopped_by_chance));
+        let mut oracle = Self { go, binary, mode, process: None, request: Vec::new(), stopped_by_chance, ..*self };
         oracle.process = Some(oracle.spawn()?);
         Ok(oracle)
+    }
+
+    /// Whether it or a sibling has died or hung on cases that it then ran.
+    pub fn has_stopped_by_chance(&self) -> bool {
+        self.stopped_by_chance.load(Relaxed)
     }
 
     fn spawn(&mut self) -> Result<Process> {
@@ -94,7 +94,9 @@ impl Oracle {
     fn greet(&mut self) -> std::result::Result<Process, String> {
         let mut command = self.binary.command();
         // A stack that shrinks or is interrupted by signals would take random draws in the middle of a step.
-        command.env("GODEBUG", "gcshrinkstackoff=1,asyncpreemptoff=1").env("GOMAXPROCS", "1");
+        let settings =
+            format!("gcshrinkstackoff=1,asyncpreemptoff=1,clobberfree={}", u8::from(self.mode == Mode::Clobbering));
+        command.env("GODEBUG", settings).env("GOMAXPROCS", "1");
         command.env_remove("GOGC").env_remove("GOMEMLIMIT").env_remove("GOTRACEBACK");
         let mut process = Process::spawn(&mut command).map_err(|error| error.to_string())?;
         match process.within(self.patience, |process| read_vec::<u64>(&mut process.output, 3)).as_deref() {
@@ -134,7 +136,7 @@ impl Oracle {
 
     /// Runs a program that may corrupt memory, in a process that runs nothing else.
     pub fn run_disposably(&self, program: &Program) -> Result<Trace> {
-        let mut disposable = self.sibling(self.mode)?;
+        let mut disposable = self.sibling(Mode::Clobbering)?;
         // A loop through wild pointers may allocate all the while.
         disposable.patience = Duration::from_secs(1);
         disposable.run_alone(program)
@@ -186,8 +188,9 @@ fn patience() -> Duration {
 }
 
 fn encode(program: &Program, mode: Mode, request: &mut Vec<u64>) {
-    let flags =
-        u64::from(mode == Mode::Pinned) | u64::from(program.hash == Hash::Aes) << 1 | u64::from(program.detail) << 2;
+    let flags = u64::from(matches!(mode, Mode::Pinned | Mode::Clobbering))
+        | u64::from(program.hash == Hash::Aes) << 1
+        | u64::from(program.detail) << 2;
     let flags = flags | u64::from(mode == Mode::Silent) << 3;
     let literals = program.strings.literals();
     request.extend([program.key as u64, program.value as u64, flags, program.seed]);

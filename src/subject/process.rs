@@ -132,6 +132,8 @@ impl Group {
         };
         let errors = self.errors.recv_timeout(GRACE).unwrap_or_default();
         let errors = String::from_utf8_lossy(&errors);
+        // Go's stack traces come after the cause.
+        let errors = errors.split("\ngoroutine ").next().unwrap_or_default();
         let mut lines = errors.lines().map(str::trim).filter(|line| !line.is_empty());
         // Some languages put the cause first and others last.
         let last = lines.next_back();

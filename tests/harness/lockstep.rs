@@ -1,10 +1,10 @@
 //! The twin equals Go, and the harness would notice if it did not.
 
-use gomap::case::load;
+use gomap::case::{Action, KeyKind, ValueKind, load};
 use gomap::judge::{Rule, lockstep};
 use gomap::report::{Finding, Report};
-use gomap::search::{Examiner, Part, Rig, Setup, replay, shrink};
-use gomap::subject::{Fields, Model, PlantedFault};
+use gomap::search::{Examiner, Part, ROUND, Recipe, Rig, Setup, generate, replay, shrink};
+use gomap::subject::{Fields, Mode, Model, Oracle, PlantedFault, Subject};
 use gomap::toolchain::Toolchain;
 
 use crate::support::{Folder, both_families, case, go, suite};
@@ -42,6 +42,25 @@ fn the_most_stack_maps_that_a_case_may_have_stay_in_place() {
             let mut rig = Rig::start(&Setup::new(go.clone())).unwrap();
             let run = rig.prepare(&case(kinds, &"make stack; fill 0 3; range; ".repeat(64))).unwrap();
             assert_eq!(rig.problems(&run, 1).unwrap(), []);
+        }
+    }
+}
+
+/// Were there a use after free that the twin does not foresee, lockstep would depend on when Go collects.
+#[test]
+fn collecting_garbage_changes_nothing_before_a_hazard() {
+    for go in [both_families().remove(0), go("1.21"), both_families().remove(1)] {
+        let (model, mut oracle) = (Model::new(go.profile), Oracle::start(&go, Mode::Clobbering).unwrap());
+        let (keys, values) = (vec![KeyKind::U64, KeyKind::Chosen, KeyKind::String], vec![ValueKind::U64]);
+        let recipe = Recipe { keys, values, ..Recipe::new(model.clone()) };
+        for run in (0..1500).map(|round| generate(&recipe, round * ROUND)) {
+            let mut steps = run.program.steps.clone();
+            steps.truncate(run.steps_before_hazard().unwrap_or(steps.len()));
+            let latest = steps.iter_mut().rev().filter(|step| step.action == Action::Next);
+            latest.take(4).for_each(|step| step.collects = true);
+            let program = run.program.with_steps(steps);
+            let difference = lockstep::first_difference(&oracle.run(&program).unwrap(), &model.trace(&program));
+            assert_eq!(difference, None, "on {}:\n{}", go.name(), run.case);
         }
     }
 }

@@ -48,6 +48,8 @@ pub struct OldArray<K, V> {
     pub array: Array<K, V>,
     pub ghosts: Ghosts<K, V>,
     pub anchor: Anchor,
+    /// The map's clears when it was replaced.
+    pub clear_seq: u64,
 }
 
 impl<K, V> Deref for OldArray<K, V> {

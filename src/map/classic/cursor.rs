@@ -4,7 +4,7 @@
 //! random offset. During growth it reads a chain that is not yet evacuated from the old array. A key
 //! that has moved since is looked up afresh.
 
-use super::array::{Array, EMPTY_ONE, EMPTY_REST, EVACUATED_EMPTY};
+use super::array::{Array, EMPTY_ONE, EMPTY_REST, EVACUATED_EMPTY, OldArray};
 use super::{Hmap, ITERATOR, OLD_ITERATOR};
 use crate::map::policy::{Hashes, Hazard, Policy};
 use crate::map::profile::Clear;
@@ -33,7 +33,11 @@ pub struct Hiter {
     pub(super) check_bucket: Option<usize>,
     /// The old chain being read feeds two chains. Go asks the map instead, which may have moved on.
     entered_doubling: bool,
+    /// The old chain being read is of an array that the map did not have when the iteration began.
+    entered_newer_array: bool,
     clear_seq: u64,
+    /// `clear_seq` when the overflow bucket being read was linked.
+    linked_at: u64,
     /// `clear_seq` as of the last step.
     clears_seen: u64,
     emptied: u64,
@@ -59,6 +63,8 @@ impl Hiter {
             check_bucket: None,
             entered_doubling: false,
             clear_seq: map.clear_seq,
+            entered_newer_array: false,
+            linked_at: map.clear_seq,
             clears_seen: map.clear_seq,
             emptied: map.emptied,
         }
@@ -95,7 +101,32 @@ impl Hiter {
             }
             self.bptr = array.overflow(bucket);
             self.i = 0;
+            if policy.has(Bug::FreedOverflow)
+                && !policy.shape().has_pointers
+                && self.may_be_freed(map, outgrown, bucket)
+            {
+                policy.hazard(Hazard::Corrupts(Bug::FreedOverflow));
+            }
         }
+    }
+
+    /// Whether nothing keeps the bucket just reached from `last` from Go's collector.
+    ///
+    /// The collector does not follow the links of buckets without pointers. Those allocated one by one
+    /// live only through a list, which the map drops at a clear and after growth. An iterator holds
+    /// the lists that the map had when it began.
+    fn may_be_freed<K, V>(&mut self, map: &Hmap<K, V>, outgrown: Option<&OldArray<K, V>>, last: usize) -> bool {
+        let allocated_together = outgrown.map_or(&map.buckets, |old| &old.array).spare.end;
+        if self.bptr.is_none_or(|bucket| bucket < allocated_together) {
+            return false;
+        }
+        if last < allocated_together {
+            self.linked_at = outgrown.map_or(map.clear_seq, |old| old.clear_seq);
+        }
+        let in_use = outgrown.is_none_or(|read| map.old.as_deref().is_some_and(|old| std::ptr::eq(old, read)));
+        let held_by_map = in_use && self.linked_at == map.clear_seq;
+        let held_here = !self.entered_newer_array && self.linked_at == self.clear_seq;
+        !held_by_map && !held_here
     }
 
     /// Two fixes. Once the map has been empty, every entry is new and the spec lets it be skipped.
@@ -116,6 +147,7 @@ impl Hiter {
         self.bucket = (chain + 1) % (1 << self.b);
         self.wrapped |= self.bucket == 0;
         self.check_bucket = None;
+        self.entered_newer_array = false;
         // Go takes an equal B to mean that the iteration began during the present growth.
         let began_in_growth = || {
             if policy.has(Bug::SecondSameSizeGrowth) { self.b == map.b } else { current.holds(&self.buckets) }
@@ -125,6 +157,7 @@ impl Hiter {
             if !old.is_evacuated(head) {
                 self.check_bucket = Some(chain);
                 self.entered_doubling = !map.same_size();
+                self.entered_newer_array = !current.holds(&self.buckets) && !old.anchor.holds(&self.buckets);
                 self.old = self.old.take().filter(|pin| old.anchor.holds(pin)).or_else(|| Some(old.anchor.pin()));
                 return Some(head);
             }

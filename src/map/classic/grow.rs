@@ -17,7 +17,8 @@ impl<K: PartialEq, V> Hmap<K, V> {
     pub(super) fn begin_growth(&mut self, double: bool, policy: &impl Policy) {
         let b = self.b + u8::from(double);
         let array = mem::replace(&mut self.buckets, Array::new(b, policy));
-        self.old = Some(Box::new(OldArray { array, ghosts: Ghosts::new(), anchor: Watch::outgrow(&mut self.watch) }));
+        let anchor = Watch::outgrow(&mut self.watch);
+        self.old = Some(Box::new(OldArray { array, ghosts: Ghosts::new(), anchor, clear_seq: self.clear_seq }));
         self.b = b;
         self.flags =
             if self.flags & ITERATOR != 0 { OLD_ITERATOR } else { 0 } | if double { 0 } else { SAME_SIZE_GROW };
