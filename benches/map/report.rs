@@ -88,6 +88,12 @@ pub fn summary(times: &[Row], bytes: &[Row], pauses: Option<[Duration; 3]>) {
         if let Some(speed) = Ratios::of(times, go, ours) {
             speed.mean(&format!("{name}'s speed over Go's"), Target::AtLeast(target));
             speed.worst(&format!("{name}'s speed over Go's"), Target::AtLeast(1.0));
+            // These two have by far the largest ratios, and lift the mean.
+            let is_usual = |ratio: &(f64, &str)| !ratio.1.ends_with("clear") && !ratio.1.ends_with("iterate");
+            let usual = Ratios(speed.0.into_iter().filter(is_usual).collect());
+            if !usual.0.is_empty() {
+                usual.mean("  without clear and iterate", Target::AtLeast(target));
+            }
         }
         if let Some(memory) = Ratios::of(bytes, ours, go) {
             memory.worst(&format!("{name}'s bytes per entry over Go's"), Target::AtMost(1.0));

@@ -8,7 +8,6 @@ use super::chance::retries;
 use super::examiner::Examiner;
 use super::session::{Run, Session};
 use crate::case::{Hash, Loaded};
-use crate::map::policy::Hazard;
 use crate::report::{Finding, Replayed, Report, Summary};
 use crate::subject::{Fields, Trace};
 use crate::{Error, Result};
@@ -47,7 +46,7 @@ pub fn replay(
         return Ok(None);
     }
     let run = Session::with_detail(case, &recipe.model, recipe.abilities, detail).run(case).map_err(in_file)?;
-    if examiner.is_pinned() && matches!(run.twin.hazard, Some((_, Hazard::SplitsForever))) {
+    if examiner.is_pinned() && run.never_ends() {
         summary.skipped_cases += 1;
         summary.notes.push(format!(
             "{} was skipped: its keys share so much of their hash that Go would split a table forever",

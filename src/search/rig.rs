@@ -137,18 +137,20 @@ impl Rig {
         if let (Some(problem), Some(violation), None) = (&mut broken, violation, &go.failure) {
             problem.known = cause(model, program, &violation);
         }
+        // A hazard that this Go cannot have is a difference, or the twin could get out of any comparison.
+        let unfounded = |field: &str, what: &str| {
+            let message = format!("the twin {what}, and {} does not", self.name());
+            Ok(vec![Problem {
+                field: Some(field.into()),
+                labels: vec![(run.program.line_of(program.steps.len()), "the twin cannot go on here".into())],
+                answer: run.twin.hazard.map(|hazard| hazard.0),
+                ..Problem::new(self.name(), Rule::Lockstep, message)
+            }])
+        };
         match run.twin.hazard {
-            Some((answer, Hazard::Corrupts(bug))) if !self.setup.go.profile.behaviour.bugs.has(bug) => {
-                let message = format!("the twin has the bug {}, and {} does not", bug.name(), self.name());
-                Ok(vec![Problem {
-                    field: Some(bug.name().into()),
-                    labels: vec![(
-                        run.program.line_of(program.steps.len()),
-                        "the twin would misuse memory here".into(),
-                    )],
-                    answer: Some(answer),
-                    ..Problem::new(self.name(), Rule::Lockstep, message)
-                }])
+            Some((_, Hazard::SplitsForever)) if !run.never_ends() => unfounded("tables", "splits a table forever"),
+            Some((_, Hazard::Corrupts(bug))) if !self.setup.go.profile.behaviour.bugs.has(bug) => {
+                unfounded(bug.name(), &format!("has the bug {}", bug.name()))
             }
             Some((_, Hazard::Corrupts(bug))) if broken.is_none() => {
                 self.judge_past_hazard(run, program.steps.len(), bug)

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::reach::{Moment, Reach};
 use crate::case::{Abilities, Case, Expander, KeyKind, Line, Op, Program, limits};
+use crate::map::policy::Hazard;
 use crate::subject::{Model, Outcome, Trace, Twin, Vitals};
 use crate::{Error, Result};
 
@@ -27,7 +28,12 @@ impl Run {
         Some(self.twin.answers[self.twin.hazard?.0].step())
     }
 
-    /// The single operations from that step on, which lockstep cannot cover.
+    /// Whether Go would split a table forever. Only chosen hashes can cause that.
+    pub fn never_ends(&self) -> bool {
+        self.case.key == KeyKind::Chosen && matches!(self.twin.hazard, Some((_, Hazard::SplitsForever)))
+    }
+
+    /// The single operations from a hazard's step on, which lockstep cannot cover.
     pub fn operations_past_hazard(&self) -> u64 {
         let Some(safe) = self.steps_before_hazard() else { return 0 };
         self.twin

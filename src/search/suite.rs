@@ -84,6 +84,7 @@ struct Candidate {
 /// What one examiner has been through.
 struct Tally {
     began: Instant,
+    pinned: bool,
     cases: u64,
     skipped_cases: u64,
     skipped_operations: u64,
@@ -95,7 +96,7 @@ struct Tally {
 
 impl Tally {
     fn count(&mut self, run: &Run, verdict: Verdict, index: Option<u64>) {
-        if verdict.trace.is_none() || matches!(run.twin.hazard, Some((_, crate::map::policy::Hazard::SplitsForever))) {
+        if verdict.trace.is_none() || self.pinned && run.never_ends() {
             self.skipped_cases += 1;
         } else {
             self.cases += 1;
@@ -141,6 +142,7 @@ impl Suite {
     pub fn run(&mut self, examiner: &mut dyn Examiner) -> Result<()> {
         let mut tally = Tally {
             began: Instant::now(),
+            pinned: examiner.is_pinned(),
             cases: 0,
             skipped_cases: 0,
             skipped_operations: 0,
@@ -150,7 +152,7 @@ impl Suite {
         };
         let searched = self.search(examiner, &mut tally);
         let swiss = examiner.recipe().model.profile.swiss;
-        let uncovered = if examiner.is_pinned() { tally.past_hazards } else { 0 };
+        let uncovered = if tally.pinned { tally.past_hazards } else { 0 };
         self.report.add(Summary {
             go: examiner.name(),
             lockstep: examiner.is_pinned(),

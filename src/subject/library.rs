@@ -9,7 +9,7 @@ use crate::Result;
 use crate::case::{Abilities, Action, Form, KeyKind, Program, Step};
 use crate::map::inspect::Sink;
 use crate::map::table::Table;
-use crate::map::{Classic, Cursor, Family, GoState, Map, Swiss};
+use crate::map::{Classic, Cursor, Entry, Family, GoState, Map, Swiss};
 
 /// The default map of one family.
 #[derive(Clone, Copy)]
@@ -73,7 +73,9 @@ impl<F: Family> Machine for Maps<F> {
         let add = |sum: &mut u64| *sum = sum.wrapping_add(value);
         // Each of the two ways to change a value in place gets half of the amounts.
         if value % 2 == 1 || self.map(map).get_mut(&key).map(add).is_none() {
-            add(self.map(map).entry(key).or_default());
+            let entry = self.map(map).entry(key);
+            let sum = if let Entry::Occupied(old) = &entry { old.get().wrapping_add(value) } else { value };
+            *entry.or_default() = sum;
         }
         Ok(())
     }
