@@ -71,8 +71,12 @@ fn long_case(path: &Path, operations: u64) -> Result<()> {
 pub fn replay() -> Result<()> {
     for release in RELEASES {
         let go = go(release)?;
-        let bare = cost(&mut go.oracle(Build::Inspecting)?.command(), 200)?.0;
-        let whole = cost(&mut gomap(&["replay"], release, &repository().join("corpus/intro.ops")), 200)?.0;
+        let mut oracle = go.oracle(Build::Inspecting)?.command();
+        let mut replay = gomap(&["replay"], release, &repository().join("corpus/intro.ops"));
+        // The two take turns, so that a busy spell on the machine costs both.
+        let pairs = (0..300).map(|_| Ok((cost(&mut oracle, 1)?.0, cost(&mut replay, 1)?.0)));
+        let (bare, whole): (Vec<f64>, Vec<f64>) = pairs.collect::<Result<_>>()?;
+        let (bare, whole) = (median(bare), median(whole));
         println!(
             "{release}, one small case: {:.1} ms, the bare oracle {:.1} ms: {:.1}x (at most 3x: {})",
             1e3 * whole,

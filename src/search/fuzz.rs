@@ -23,6 +23,9 @@ pub const FEATURES: usize = 1024;
 /// One input in so many also runs on the library's maps. Its seed decides, so that it always does or never.
 const LIBRARY_EVERY: u64 = 16;
 
+/// About as many single operations as fit in libFuzzer's default of 4,096 bytes.
+const SINGLES: usize = 600;
+
 /// The oracles of a fuzzing process.
 pub struct Fuzzer {
     rigs: Vec<Rig>,
@@ -65,7 +68,8 @@ impl Fuzzer {
             }
         }
         let singles = switch("GOMAP_BULK") == Some(false);
-        let recipe = |rig: &Rig| Recipe { giants: false, ..rig.recipe().clone() };
+        let recipe =
+            |rig: &Rig| Recipe { giants: false, operations: singles.then_some(SINGLES), ..rig.recipe().clone() };
         for rig in &rigs {
             eprintln!("gomap: fuzzing {}", [vec![rig.name()], rig.notes()].concat().join("; "));
         }

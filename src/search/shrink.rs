@@ -145,11 +145,13 @@ impl Shrinker<'_> {
             return Ok(false);
         }
         self.spent += match self.problem.rule {
-            Rule::Hang => BUDGET / 8,
             Rule::Crash => BUDGET / 1000,
             _ => 4 * operations + 1000,
         };
-        let found = self.examiner.problems(run, 1)?.into_iter().find(|problem| problem.is_like(&self.problem));
+        let problems = self.examiner.problems(run, 1)?;
+        // A misuse of memory can turn into a hang in any candidate.
+        self.spent += problems.iter().filter(|problem| problem.rule == Rule::Hang).count() * BUDGET / 8;
+        let found = problems.into_iter().find(|problem| problem.is_like(&self.problem));
         Ok(self.adopt(run, found))
     }
 

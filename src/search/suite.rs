@@ -75,7 +75,7 @@ struct Candidate {
     case: Case,
     problem: Problem,
     /// Lower is better. It does not depend on which thread came first.
-    rank: (bool, usize, u64),
+    rank: (bool, bool, usize, u64),
     /// It is from the corpus, and so as small as it gets.
     shrunk: bool,
     first_seen: Duration,
@@ -114,8 +114,11 @@ impl Tally {
 
     fn offer(&mut self, case: &Case, problem: Problem, index: Option<u64>) {
         let cause = (problem.known, problem.known.is_none().then_some(problem.rule), problem.field.clone());
+        // A huge map would use up the shrinker's budget in a few tries.
+        let is_huge = case.lines.iter().map(|line| line.op.steps()).sum::<usize>() > 20_000;
         // Plain Go cannot choose hashes, so other keys make a better hand-over.
-        let rank = (case.key == KeyKind::Chosen, problem.line().unwrap_or(case.lines.len()), index.unwrap_or(0));
+        let rank =
+            (is_huge, case.key == KeyKind::Chosen, problem.line().unwrap_or(case.lines.len()), index.unwrap_or(0));
         let earlier = self.candidates.get(&cause);
         if earlier.is_none_or(|earlier| rank < earlier.rank) {
             let first_seen = earlier.map_or_else(|| self.began.elapsed(), |earlier| earlier.first_seen);

@@ -13,8 +13,8 @@ use crate::subject::{Model, Vitals};
 /// How a churn ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aim {
-    /// A growth began during it.
-    began: bool,
+    /// The growths that began during it, counted up to two.
+    began: u32,
     growing: bool,
     /// Rounds since growth last began or ended.
     rounds_since: u32,
@@ -38,7 +38,7 @@ pub fn aims(case: &Case, model: &Model, recipe: &Recipe) -> Vec<Option<Aim>> {
             aim.iter_mut().for_each(|aim| aim.rounds_since += 1);
             if before.growing != after.growing {
                 aim = Some(Aim {
-                    began: after.growing || aim.is_some_and(|aim| aim.began),
+                    began: (u32::from(after.growing) + aim.map_or(0, |aim| aim.began)).min(2),
                     growing: after.growing,
                     rounds_since: 0,
                 });
@@ -59,10 +59,12 @@ pub fn aimed(case: &Case, aims: &[Option<Aim>], recipe: &Recipe) -> Run {
             session.push(line);
             continue;
         };
-        let (mut began, mut left) = (!aim.began, if aim.growing { aim.rounds_since } else { 0 });
+        let (mut began, mut left) = (0, if aim.growing { aim.rounds_since } else { 0 });
         let met = |before: &Vitals, after: &Vitals| {
-            began |= after.growing && !before.growing;
-            began && after.growing == aim.growing && left.checked_sub(1).map(|fewer| left = fewer).is_none()
+            began += u32::from(after.growing && !before.growing);
+            began >= aim.began
+                && after.growing == aim.growing
+                && left.checked_sub(1).map(|fewer| left = fewer).is_none()
         };
         session.push_until(Line { op: Op::Churn(1), ..line }, MAX_ROUNDS, met);
     }

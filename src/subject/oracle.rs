@@ -138,7 +138,7 @@ impl Oracle {
     pub fn run_disposably(&self, program: &Program) -> Result<Trace> {
         let mut disposable = self.sibling(Mode::Clobbering)?;
         // A loop through wild pointers may allocate all the while.
-        disposable.patience = Duration::from_secs(1);
+        disposable.patience = Duration::from_millis(300);
         disposable.run_alone(program)
     }
 
