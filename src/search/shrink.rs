@@ -145,6 +145,8 @@ impl Shrinker<'_> {
             return Ok(false);
         }
         self.spent += match self.problem.rule {
+            // Each of these costs a process.
+            _ if run.twin.hazard.is_some() => BUDGET / 400,
             Rule::Crash => BUDGET / 1000,
             _ => 4 * operations + 1000,
         };
