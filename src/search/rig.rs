@@ -167,7 +167,11 @@ impl Rig {
         bare.steps.iter_mut().filter(|step| step.action == Action::Inspect).for_each(|step| step.action = Action::Get);
         let (model, trace) = (&self.recipe.model, self.oracle.run_disposably(&bare)?);
         let Some(violation) = rules::judge(&bare, &trace) else { return Ok(Vec::new()) };
-        let problem = explain::violation(self.name(), run, &trace, &violation);
+        let mut problem = explain::violation(self.name(), run, &trace, &violation);
+        // A crash leaves no answers to point at.
+        if problem.labels.is_empty() {
+            problem.labels.push((run.program.line_of(hazard), "Go misuses memory here".into()));
+        }
         // Where Go still equals the twin, the misuse did no harm, and something else is to blame.
         if trace.failure.is_none() && lockstep::first_difference(&trace, &model.trace(&bare)).is_none() {
             return Ok(vec![Problem { known: cause(model, &bare, &violation), ..problem }]);
