@@ -195,6 +195,11 @@ impl Case {
         Self { lines, strings: self.strings.clone(), ..*self }
     }
 
+    /// How many single steps its lines stand for.
+    pub fn steps(&self) -> usize {
+        self.lines.iter().map(|line| line.op.steps()).sum()
+    }
+
     /// The entropy that the seed gives the line at `index`. It is short, so that it reads well after `@`.
     pub fn default_entropy(&self, index: usize) -> u32 {
         (expand(!self.seed, index as u64) >> 48) as u32

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::{Key, Testable, Value, machine};
 use crate::Result;
 use crate::case::{Abilities, Program};
-use crate::subject::{Declaration, Failure, Guest, Subject, Trace};
+use crate::subject::{Declaration, Failure, Guest, Trace};
 
 type Runner = fn(&Program, &AtomicU64) -> Trace;
 
@@ -101,20 +101,6 @@ impl RustMap {
 /// `Map<String>` for `a::Map<alloc::string::String>`.
 fn without_paths(name: &str) -> String {
     name.split_inclusive(['<', ',', ' ', '(', '[']).filter_map(|part| part.rsplit("::").next()).collect()
-}
-
-impl Subject for RustMap {
-    fn name(&self) -> String {
-        self.declaration.name.clone()
-    }
-
-    fn abilities(&self) -> Abilities {
-        self.declaration.abilities
-    }
-
-    fn run(&mut self, program: &Program) -> Result<Trace> {
-        Ok(self.run_many(&[program])?.remove(0))
-    }
 }
 
 impl Guest for RustMap {

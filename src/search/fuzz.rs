@@ -148,7 +148,7 @@ impl Fuzzer {
         if max_size < input.len() && !case.lines.is_empty() {
             case.spell_out_entropy();
             case.lines.remove(rng.usize(..case.lines.len()));
-        } else if case.key != KeyKind::Chosen || case.lines.iter().map(|line| line.op.steps()).sum::<usize>() < 4096 {
+        } else if case.key != KeyKind::Chosen || case.steps() < 4096 {
             case = mutate::mutate(case, &recipe, &mut rng);
         }
         self.encoded(case, max_size)

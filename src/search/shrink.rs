@@ -85,13 +85,13 @@ struct Shrinker<'a> {
 
 /// Smaller is better.
 fn size(case: &Case) -> (usize, usize) {
-    (case.lines.len(), case.lines.iter().map(|line| line.op.steps()).sum())
+    (case.lines.len(), case.steps())
 }
 
 /// A key number past those of the case's bulk operations, and past those that people write by hand.
 fn unused_key_number(case: &Case) -> u32 {
     let end = |line: &Line| if let Op::Fill(_, to) = line.op { to } else { 0 };
-    let used = case.lines.iter().map(end).max().unwrap_or(0) as usize + size(case).1;
+    let used = case.lines.iter().map(end).max().unwrap_or(0) as usize + case.steps();
     (used.next_multiple_of(1000) as u32).min(crate::case::limits::KEY_NUMBERS / 2)
 }
 

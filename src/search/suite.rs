@@ -115,7 +115,7 @@ impl Tally {
     fn offer(&mut self, case: &Case, problem: Problem, index: Option<u64>) {
         let cause = (problem.known, problem.known.is_none().then_some(problem.rule), problem.field.clone());
         // A huge map would use up the shrinker's budget in a few tries.
-        let is_huge = case.lines.iter().map(|line| line.op.steps()).sum::<usize>() > 20_000;
+        let is_huge = case.steps() > 20_000;
         // Plain Go cannot choose hashes, so other keys make a better hand-over.
         let rank =
             (is_huge, case.key == KeyKind::Chosen, problem.line().unwrap_or(case.lines.len()), index.unwrap_or(0));

@@ -16,7 +16,7 @@ pub struct Declaration {
 }
 
 /// A third-party map.
-pub trait Guest: Subject + Send + 'static {
+pub trait Guest: Send + 'static {
     fn declaration(&self) -> &Declaration;
 
     /// The same map, for another thread.
@@ -36,6 +36,20 @@ pub trait Guest: Subject + Send + 'static {
     /// See [`crate::search::Examiner::hurry`].
     fn hurry(&mut self, _hurried: bool) -> bool {
         false
+    }
+}
+
+impl<G: Guest> Subject for G {
+    fn name(&self) -> String {
+        self.declaration().name.clone()
+    }
+
+    fn abilities(&self) -> Abilities {
+        self.declaration().abilities
+    }
+
+    fn run(&mut self, program: &Program) -> Result<Trace> {
+        Ok(self.run_many(&[program])?.remove(0))
     }
 }
 

@@ -14,7 +14,7 @@ use super::session::Run;
 use crate::case::{Abilities, Case, Program};
 use crate::judge::{Rule, rules};
 use crate::map::profile::{Behaviour, Profile, SERIES};
-use crate::subject::{Failure, Guest, Model, Trace};
+use crate::subject::{Failure, Guest, Model, Subject, Trace};
 use crate::toolchain::Release;
 use crate::{Error, Result};
 

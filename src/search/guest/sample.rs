@@ -6,7 +6,7 @@ use crate::Result;
 use crate::case::{Action, Case, KeyKind, Op, Program};
 use crate::judge::statistics::{self, ALPHA, Test};
 use crate::search::sampling::{Sampled, run};
-use crate::subject::{Answer, Buckets, Guest, Outcome};
+use crate::subject::{Answer, Buckets, Guest, Outcome, Subject};
 
 const ORDER: &str = "order-varies";
 const OVERFLOW: &str = "overflow-share";

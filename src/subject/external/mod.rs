@@ -14,7 +14,7 @@ use wire::Wire;
 
 use super::process::excerpt;
 use super::{Declaration, Failure, Guest, Subject, Trace};
-use crate::case::{Abilities, Program};
+use crate::case::Program;
 use crate::report::shell_word;
 use crate::{Error, Result, interrupt};
 
@@ -122,20 +122,6 @@ fn greet(command: &str, patience: Duration) -> Result<(Link, Declaration)> {
              if it is slow to start, raise --patience",
             humantime::format_duration(limit)
         ))),
-    }
-}
-
-impl Subject for External {
-    fn name(&self) -> String {
-        self.declaration.name.clone()
-    }
-
-    fn abilities(&self) -> Abilities {
-        self.declaration.abilities
-    }
-
-    fn run(&mut self, program: &Program) -> Result<Trace> {
-        Ok(self.run_many(&[program])?.remove(0))
     }
 }
 
