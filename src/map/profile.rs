@@ -145,8 +145,8 @@ const NEVER: Version = Version(u32::MAX, 0);
 /// Each bug of the classic map, from the first release with it to the first without.
 const CLASSIC_BUGS: [(Bug, Version, Version); 12] = [
     (Bug::CloneMisaddresses, Version(21, 0), Version(21, 1)),
-    (Bug::CloneOverruns, Version(21, 0), Version(22, 7)),
-    (Bug::CloneOverruns, Version(23, 0), Version(23, 1)),
+    (Bug::CloneOverruns, Version(21, 0), Version(22, 8)),
+    (Bug::CloneOverruns, Version(23, 0), Version(23, 2)),
     (Bug::CloneShares, Version(21, 0), Version(21, 6)),
     (Bug::ClearLeavesEntries, Version(14, 0), Version(21, 0)),
     (Bug::ClearLeavesNan, Version(21, 0), Version(24, 0)),
