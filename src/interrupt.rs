@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::error::Context;
-use crate::{Error, Result};
+use crate::{Error, Result, console};
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
 
@@ -14,7 +14,7 @@ pub fn install() -> Result<()> {
     let stop = || {
         REQUESTED.store(true, Ordering::Relaxed);
         std::thread::sleep(Duration::from_secs(10));
-        eprintln!("error: interrupted");
+        console::err("error: interrupted\n");
         std::process::exit(3);
     };
     ctrlc::set_handler(stop).context("cannot handle Ctrl-C")

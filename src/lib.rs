@@ -15,7 +15,11 @@ pub mod cli;
 #[cfg(feature = "harness")]
 pub mod conformance;
 #[cfg(feature = "harness")]
+mod console;
+#[cfg(feature = "harness")]
 mod error;
+#[cfg(feature = "harness")]
+mod file;
 #[cfg(feature = "harness")]
 pub mod interrupt;
 #[cfg(feature = "harness")]
@@ -26,6 +30,8 @@ pub mod report;
 pub mod search;
 #[cfg(feature = "harness")]
 pub mod subject;
+#[cfg(feature = "harness")]
+mod text;
 #[cfg(feature = "harness")]
 pub mod toolchain;
 

@@ -9,17 +9,14 @@ pub mod terminal;
 pub mod trace;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::Write;
-use std::path::Path;
 
 pub use finding::Finding;
 pub use junit::junit;
 use serde::Serialize;
 
-use crate::Result;
-use crate::error::Context;
+pub use crate::file::write as write_file;
 use crate::search::sampling::Sampled;
+pub use crate::text::{printable, shell_word};
 
 /// Everything that `check` or `replay` has to say. Its JSON form is documented in docs/commands.md.
 #[derive(Debug, Default, Serialize)]
@@ -79,33 +76,4 @@ impl Report {
     pub fn json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a report has only string keys")
     }
-}
-
-/// Writes a file whole or not at all.
-pub fn write_file(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        // A device such as /dev/stdout must be written to, not replaced.
-        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-            return fs::write(path, content);
-        }
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().expect("an absolute path to a file");
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().prefix(".gomap").make_in(folder, |path| fs::File::create_new(path))?;
-        file.write_all(content)?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
-    };
-    write().context(format!("cannot write {}", path.display()))
-}
-
-/// `text` as one word of a shell command.
-pub fn shell_word(text: &str) -> String {
-    shell_words::quote(text).into_owned()
-}
-
-/// `text` with its control characters spelled out, so that a file name cannot drive the terminal.
-pub fn printable(text: &str) -> String {
-    text.chars()
-        .flat_map(|c| if c.is_control() && c != '\n' { c.escape_default().collect() } else { vec![c] })
-        .collect()
 }

@@ -2,19 +2,17 @@
 
 use std::env;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
-#[cfg(unix)]
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
-use super::{Toolchain, announce, go_in, run, source};
+use super::store::remove_tree;
+use super::{Toolchain, announce, fingerprint, run, source};
 use crate::error::Context;
 use crate::map::profile::Clear;
 use crate::map::random::Generator;
-use crate::{Error, Result};
+use crate::{Error, Result, console};
 
 /// The two builds of the oracle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,48 +53,6 @@ fn checksum(path: &Path) -> std::io::Result<String> {
     Ok(format!("{:x}", Sha256::digest(fs::read(path)?)))
 }
 
-/// The folders whose files decide how the oracle's maps behave.
-const WATCHED: [&str; 13] = [
-    "src/runtime",
-    "src/runtime/internal/math",
-    "src/runtime/internal/sys",
-    "src/internal/runtime/math",
-    "src/internal/runtime/sys",
-    "src/internal/bytealg",
-    "src/internal/cpu",
-    "src/internal/runtime/maps",
-    "src/internal/abi",
-    "src/internal/chacha8rand",
-    "src/internal/goexperiment",
-    "src/maps",
-    "src/reflect",
-];
-
-/// Whether Go leaves this file out of every oracle, going by its name. Half of the runtime's files need no watching.
-fn is_never_built(name: &str) -> bool {
-    const ELSEWHERE: [&str; 17] = [
-        "test",
-        "aix",
-        "dragonfly",
-        "illumos",
-        "js",
-        "netbsd",
-        "openbsd",
-        "plan9",
-        "solaris",
-        "wasip1",
-        "386",
-        "arm",
-        "loong64",
-        "ppc64",
-        "riscv64",
-        "s390x",
-        "wasm",
-    ];
-    let mut suffixes = name.split('.').take(1).flat_map(|stem| stem.split('_').skip(1));
-    suffixes.any(|suffix| ELSEWHERE.contains(&suffix))
-}
-
 impl Toolchain {
     /// The oracle for this toolchain as it is now, built if need be.
     pub fn oracle(&self, build: Build) -> Result<Binary> {
@@ -109,8 +65,8 @@ impl Toolchain {
         match self.build(&binary) {
             // An install of ours that cannot build even the plain oracle is damaged.
             Err(Error::Environment(_)) if self.root == self.store.root_for(self.version) && self.is_damaged() => {
-                eprintln!("note: the cached {} is damaged", self.name());
-                fs::remove_dir_all(&self.root).context("cannot remove it")?;
+                console::note(&format!("the cached {} is damaged", self.name()));
+                remove_tree(&self.root);
                 self.store.install(self.version)?;
                 self.build(&binary).map(|()| binary)
             }
@@ -151,29 +107,9 @@ impl Toolchain {
 
     /// Changes whenever the oracle's source, the way to build it, or a watched file of the toolchain does.
     fn fingerprint(&self, build: Build) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (&self.root, self.arguments(build), env::var_os("GOMAP_GOARCH"), env!("CARGO_PKG_VERSION")).hash(&mut hasher);
-        source::SOURCE.files().for_each(|file| file.contents().hash(&mut hasher));
-        let list = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-        let sources = WATCHED.iter().flat_map(|folder| list(self.root.join(folder)));
-        let tools = list(self.root.join("pkg/tool")).flat_map(|platform| list(platform.path()));
-        let files = sources.chain(tools).filter(|file| !is_never_built(&file.file_name().to_string_lossy()));
-        let stamps = files
-            .map(|file| if file.file_type()?.is_symlink() { fs::metadata(file.path()) } else { file.metadata() })
-            .chain([fs::metadata(go_in(&self.root))])
-            .flatten()
-            .map(|file| {
-                let mut hasher = DefaultHasher::new();
-                (file.len(), file.modified().ok()).hash(&mut hasher);
-                // This time cannot be set back. Conda's hard links are left out: theirs moves with each install.
-                #[cfg(unix)]
-                if file.is_file() && file.nlink() == 1 {
-                    (file.ctime(), file.ctime_nsec()).hash(&mut hasher);
-                }
-                hasher.finish()
-            });
-        // A sum, because folders are listed in no fixed order.
-        stamps.fold(hasher.finish(), u64::wrapping_add)
+        let sources: Vec<&[u8]> = source::SOURCE.files().map(|file| file.contents()).collect();
+        let settings = (self.arguments(build), env::var_os("GOMAP_GOARCH"), env!("CARGO_PKG_VERSION"));
+        fingerprint::digest((sources, settings, fingerprint::of_toolchain(&self.root, &self.store.folder)))
     }
 
     fn build(&self, binary: &Binary) -> Result<()> {

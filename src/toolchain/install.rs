@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{Store, announce, go_in, run};
 use crate::error::Context;
 use crate::map::profile::Version;
-use crate::{Error, Result};
+use crate::{Error, Result, console};
 
 const OFFICIAL_ARCHIVES: &str = "https://dl.google.com/go";
 
@@ -28,9 +28,9 @@ pub fn fetch(version: Version, scratch: &Path, store: &Store) -> Result<PathBuf>
         let spinner = announce(format!("installing Go {version} from {name}"));
         match route(version, scratch, store) {
             Ok(root) if go_in(&root).is_file() => return Ok(root),
-            Ok(_) => spinner.suspend(|| eprintln!("note: {name} gave no go executable")),
+            Ok(_) => spinner.suspend(|| console::note(&format!("{name} gave no go executable"))),
             Err(Error::Interrupted) => return Err(Error::Interrupted),
-            Err(error) => spinner.suspend(|| eprintln!("note: {name} did not give Go {version}: {error}")),
+            Err(error) => spinner.suspend(|| console::note(&format!("{name} did not give Go {version}: {error}"))),
         }
     }
     Err(Error::Environment(format!("cannot install Go {version}; install it yourself and give --go its path")))
@@ -55,10 +55,10 @@ fn from_toolchain_switch(version: Version, scratch: &Path, store: &Store) -> Res
         .dir(scratch)
         .env("GOTOOLCHAIN", version.official_name())
         .env("GOMODCACHE", scratch.join("modules"))
-        .env("GOFLAGS", "-modcacherw")
         .env("GOWORK", "off");
-    let root =
-        run(&["GOROOT", "GOOS", "GOARCH", "GOEXPERIMENT"].iter().fold(switch, |switch, name| switch.env_remove(name)))?;
+    let root = run(&["GOROOT", "GOFLAGS", "GOOS", "GOARCH", "GOEXPERIMENT"]
+        .iter()
+        .fold(switch, |switch, name| switch.env_remove(name)))?;
     let root = PathBuf::from(root);
     if !root.starts_with(scratch) {
         return Err(Error::Environment(format!("it answered with {}, which it did not fetch", root.display())));
@@ -81,6 +81,9 @@ fn from_archive(version: Version, scratch: &Path, _: &Store) -> Result<PathBuf> 
     if !published.trim_ascii_start().starts_with(actual.as_bytes()) {
         return Err(Error::Environment(format!("{name} does not have its published SHA-256 checksum")));
     }
-    run(&cmd!("tar", "-xf", &name).dir(scratch))?;
+    // Windows has a tar that reads zip files. Git Bash puts one that does not ahead of it on PATH.
+    let windows = std::env::var_os("SystemRoot").filter(|_| cfg!(windows));
+    let tar = windows.map_or("tar".into(), |folder| Path::new(&folder).join("System32/tar.exe").into_os_string());
+    run(&cmd!(tar, "-xf", &name).dir(scratch))?;
     Ok(scratch.join("go"))
 }

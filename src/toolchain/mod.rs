@@ -7,6 +7,7 @@
 //! ```
 
 mod build;
+mod fingerprint;
 mod install;
 mod release;
 mod source;
@@ -22,7 +23,7 @@ pub use store::Store;
 
 use crate::error::Context;
 use crate::map::profile::{Profile, Version};
-use crate::{Error, Result, interrupt};
+use crate::{Error, Result, console, interrupt};
 
 /// A Go on this machine.
 #[derive(Clone, Debug)]
@@ -117,7 +118,7 @@ fn run(command: &duct::Expression) -> Result<String> {
 fn announce(message: String) -> indicatif::ProgressBar {
     let spinner = indicatif::ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
     if spinner.is_hidden() {
-        eprintln!("{message}");
+        console::err(&format!("{message}\n"));
     }
     spinner.enable_steady_tick(Duration::from_millis(100));
     spinner.with_message(message)

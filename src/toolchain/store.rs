@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::{Choice, Release, Toolchain, go_in, install, run};
 use crate::error::Context;
 use crate::map::profile::{DEFAULT_SWISS, OLDEST_HERE, Profile, SERIES, Version};
@@ -41,10 +43,10 @@ impl Store {
         lock.lock().context(&trouble)?;
         let scratch = folder.join(name);
         // A process that was killed outright may have left it behind.
-        let _ = fs::remove_dir_all(&scratch);
+        remove_tree(&scratch);
         fs::create_dir(&scratch).context(&trouble)?;
         let result = work(&scratch);
-        let _ = fs::remove_dir_all(&scratch);
+        remove_tree(&scratch);
         result
     }
 
@@ -68,7 +70,8 @@ impl Store {
                 return Ok(());
             }
             let fetched = install::fetch(version, scratch, self)?;
-            let _ = fs::remove_dir_all(&root);
+            make_writable(&fetched);
+            remove_tree(&root);
             fs::create_dir_all(self.folder.join("go"))
                 .and_then(|()| fs::rename(fetched, &root))
                 .context("cannot write to the cache")
@@ -152,4 +155,29 @@ impl Store {
         profile.guessed |= text.contains("devel");
         Ok(Toolchain { root: root.to_owned(), version, noswiss, profile, label, store: self.clone() })
     }
+}
+
+/// Go's toolchain switch leaves its tree read-only, which only root could move or delete.
+fn make_writable(root: &Path) {
+    for entry in WalkDir::new(root).follow_root_links(false).into_iter().flatten() {
+        let Ok(mut permissions) = entry.metadata().map(|file| file.permissions()) else { continue };
+        if permissions.readonly() {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::PermissionsExt;
+                permissions.set_mode(permissions.mode() | 0o200);
+            }
+            #[cfg(not(unix))]
+            #[allow(clippy::permissions_set_readonly_false)]
+            permissions.set_readonly(false);
+            // If this fails, so does the move or removal that follows.
+            let _ = fs::set_permissions(entry.path(), permissions);
+        }
+    }
+}
+
+/// Removes what it can. Whatever is left makes the next write to that place fail.
+pub(super) fn remove_tree(root: &Path) {
+    make_writable(root);
+    let _ = fs::remove_dir_all(root);
 }
