@@ -6,9 +6,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use gomap::conformance::{Options, Testable};
-use gomap::report::{Report, shell_word};
-use gomap::search::{GuestExaminer, Plan, Suite, Waivers};
-use gomap::subject::External;
+use serde_json::Value;
 
 const CASES: u64 = 20_000;
 
@@ -45,19 +43,21 @@ impl Testable for Hashed {
     }
 }
 
-fn external(command: &str, waivers: &str, out: &std::path::Path) -> Report {
-    let subject = External::start(command, External::PATIENCE).expect("the subject starts");
-    let waivers = Waivers::parse(String::new(), waivers).expect("the waivers parse");
-    let mut suite = Suite::new(Plan { jobs: 1, out: out.into(), ..Plan::new(1, CASES) });
-    suite.run(&mut GuestExaminer::new(subject, None, waivers)).expect("the suite runs");
-    suite.report
+/// The operations that `gomap check` judges on the subject of `command`, which is the example `name`.
+fn served(command: &str, name: &str, out: &std::path::Path) -> u64 {
+    let flags =
+        format!("check --json --seed=1 --jobs=1 --cases={CASES} --known-failures=examples/{name}/known-failures.txt");
+    let mut check = Command::new(env!("CARGO_BIN_EXE_gomap"));
+    let output =
+        check.args(flags.split(' ')).args(["--subject", command, "--out"]).arg(out).output().expect("gomap runs");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice::<Value>(&output.stdout).expect("JSON")["ops"].as_u64().expect("a count")
 }
 
-fn measure(name: &str, run: impl Fn() -> Report) {
+fn measure(name: &str, operations: impl Fn() -> u64) {
     let rate = || {
-        let (began, report) = (Instant::now(), run());
-        assert!(!report.fails(false), "{}", report.json());
-        report.ops as f64 / began.elapsed().as_secs_f64()
+        let began = Instant::now();
+        operations() as f64 / began.elapsed().as_secs_f64()
     };
     println!("{name:32} {:>10.0} operations a second", [rate(), rate(), rate()].into_iter().fold(0.0, f64::max));
 }
@@ -68,9 +68,11 @@ fn main() {
     let built = Command::new("go").args(["build", "-C", "examples/swiss", "-o"]).arg(&swiss).status();
     assert!(built.expect("go runs").success());
     let options = Options { seed: Some(1), cases: CASES, time: None, out: out.into(), ..Options::default() };
-    measure("Rust trait, HashMap", || options.search::<Hashed>().expect("the suite runs"));
-    let (swiss, waivers) = (shell_word(&swiss.to_string_lossy()), include_str!("../examples/swiss/known-failures.txt"));
-    measure("Go adapter, cockroachdb/swiss", || external(&swiss, waivers, out));
-    let waivers = include_str!("../examples/node/known-failures.txt");
-    measure("JSON Lines, Node's Map", || external("node examples/node/map.js", waivers, out));
+    measure("Rust trait, HashMap", || {
+        let report = options.search::<Hashed>().expect("the suite runs");
+        assert!(!report.fails(false), "{}", report.json());
+        report.ops
+    });
+    measure("Go adapter, cockroachdb/swiss", || served(&shell_words::quote(&swiss.to_string_lossy()), "swiss", out));
+    measure("JSON Lines, Node's Map", || served("node examples/node/map.js", "node", out));
 }

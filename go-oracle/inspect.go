@@ -195,7 +195,7 @@ func (m *machine) advance(s *step, first bool) (key, value uint64, ok bool) {
 	return key, value, true
 }
 
-// observe digests the header and the iterator, as src/subject/trace.rs does.
+// observe digests the header and the iterator, as src/case/trace.rs does.
 func (m *machine) observe(s *step, withIterator bool) uint64 {
 	var words state
 	if header := m.maps.header(s.slot); header != nil {

@@ -2,29 +2,28 @@ package main
 
 import (
 	"runtime"
-	"time"
 	"unsafe"
 )
 
-// The kinds of step, in the order of Action in src/case/program.rs.
+// The kinds of step, numbered as Action in src/case/operation.rs.
 const (
-	actMake = iota
-	actSet
-	actAdd
-	actGet
-	actIndex
-	actDelete
-	actClear
-	actClone
-	actStart
-	actNext
-	actRange
-	actAudit
-	actInspect
-	actHash
+	actMake    = 0
+	actSet     = 1
+	actAdd     = 2
+	actGet     = 3
+	actIndex   = 4
+	actDelete  = 5
+	actStart   = 10
+	actNext    = 11
+	actRange   = 13
+	actClear   = 14
+	actClone   = 15
+	actAudit   = 128
+	actInspect = 129
+	actHash    = 130
 )
 
-// The forms of make, in the order of Form in src/case/mod.rs.
+// The forms of make, in the order of Form in src/case/operation.rs.
 const (
 	formPlain = iota
 	formHint
@@ -33,7 +32,7 @@ const (
 	formNil
 )
 
-// The outcomes of a step, in the order of Outcome in src/subject/trace.rs.
+// The outcomes of a step, in the order of Outcome in src/case/trace.rs.
 const (
 	done = iota
 	found
@@ -49,7 +48,8 @@ const (
 	flagPinned = 1 << iota
 	flagAES
 	flagDetail
-	flagSilent
+	// Each answer is also sent at once, which shows where a case hangs or crashes.
+	flagStepwise
 )
 
 const (
@@ -96,6 +96,7 @@ type machine struct {
 	states, dumps []uint64
 	finished      [maxIterators]bool
 	garbage       int
+	progress      [5]uint64
 }
 
 // runCase runs the case at the front of request, and appends its trace to reply.
@@ -110,13 +111,7 @@ func (m *machine) runCase(request, reply []uint64) (rest, longer []uint64) {
 	sizes := len(reply)
 	m.at, m.reply, m.states, m.dumps = 0, append(reply, 0, 0, 0), m.states[:0], m.dumps[:0]
 	m.beginCase(seed)
-	if m.flags&flagSilent == 0 {
-		m.run()
-	} else {
-		began := time.Now()
-		m.run()
-		m.reply = append(m.reply, 0, uint64(time.Since(began)), 0, 0)
-	}
+	m.run()
 	m.endCase()
 	m.maps.reset()
 	m.reply[sizes] = uint64(len(m.reply) - sizes - 3)
@@ -198,9 +193,12 @@ func (m *machine) iterate(s *step) {
 }
 
 func (m *machine) answer(s *step, outcome, key, value uint64, withIterator bool) {
-	if m.flags&flagSilent != 0 {
-		return
-	}
 	tag := uint64(m.at)<<4 | outcome
 	m.reply = append(m.reply, key, value, m.observe(s, withIterator), uint64(uint32(m.maps.length(s.slot)))|tag<<32)
+	if m.flags&flagStepwise != 0 {
+		m.progress[0] = progressMark
+		copy(m.progress[1:], m.reply[len(m.reply)-4:])
+		// If the harness has gone, so will the next read.
+		output.Write(bytesOf(m.progress[:]))
+	}
 }

@@ -16,6 +16,9 @@ import (
 
 const greeting = 0x31307061_6d6f67 // "gomap01"
 
+// progressMark stands in place of a count, before one answer of a case that is still running.
+const progressMark = 1 << 63
+
 func init() {
 	// The generator that gets pinned belongs to the first thread.
 	runtime.LockOSThread()

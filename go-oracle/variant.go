@@ -1,6 +1,6 @@
 package main
 
-// This file is the variant for map[uint64]uint64, and the template of all others: src/toolchain/source.rs
+// This file is the variant for map[uint64]uint64, and the template of all others: src/emit/oracle.rs
 // copies it with other kinds in the names. Real map syntax makes the compiler choose the real fast paths.
 
 import "unsafe"

@@ -30,7 +30,7 @@ const SOUGHT: [(&str, &[Bug]); 5] = [
 /// `find` gives the seconds to each bug for a release and a seed: infinite for one not found within `limit`.
 fn table(limit: f64, find: impl Fn(&str, &[Bug], u32) -> Result<Vec<f64>>) -> Result<()> {
     for (release, bugs) in SOUGHT {
-        go(release)?.oracle(gomap::toolchain::Build::Inspecting)?;
+        go(release)?.oracle(gomap::internals::Build::Inspecting)?;
         let runs = (1..=SEEDS).map(|seed| find(release, bugs, seed)).collect::<Result<Vec<_>>>()?;
         for (index, bug) in bugs.iter().enumerate() {
             let times: Vec<f64> = runs.iter().map(|run| run[index]).collect();

@@ -5,9 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use gomap::search::{Recipe, generate};
-use gomap::subject::Model;
-use gomap::toolchain::Build;
+use gomap::internals::{Build, Recipe, generate};
 use wait4::Wait4;
 
 use crate::support::{GOMAP, RELEASES, Result, go, median, repository, verdict};
@@ -84,7 +82,7 @@ pub fn replay() -> Result<()> {
             whole / bare,
             verdict(whole <= 3.0 * bare)
         );
-        let recipe = Recipe { operations: Some(128), ..Recipe::new(Model::new(go.profile)) };
+        let recipe = Recipe { operations: Some(128), ..Recipe::new(go.profile) };
         scale("files", &["replay"], release, 1000, |folder, files| {
             fs::create_dir(folder)?;
             let write =

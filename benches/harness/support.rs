@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gomap::toolchain::{Store, Toolchain};
+use gomap::internals::{Store, Toolchain};
 use serde_json::Value;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use gomap::toolchain::Store;
+use gomap::internals::Store;
 
 use crate::workloads::Sample;
 

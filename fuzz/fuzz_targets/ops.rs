@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::Instant;
 
-use gomap::search::fuzz::{FEATURES, Fuzzer};
+use gomap::fuzz::{FEATURES, Fuzzer};
 use libfuzzer_sys::{fuzz_crossover, fuzz_mutator, fuzz_target, fuzzer_mutate};
 
 static FUZZER: LazyLock<Mutex<Fuzzer>> = LazyLock::new(|| Mutex::new(or_leave(Fuzzer::from_environment())));
@@ -84,7 +84,7 @@ impl<'a> libfuzzer_sys::arbitrary::Arbitrary<'a> for Input<'a> {
 
 impl std::fmt::Debug for Input<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}", gomap::case::bytes::decode(self.0))
+        write!(f, "{}", gomap::internals::bytes::decode(self.0))
     }
 }
 

@@ -1,21 +1,21 @@
 //! The byte form, which libFuzzer stores and mutates. Every byte string is a case.
 //!
 //! ```text
-//! case  = key kind % 9, value kind % 4, hash % 2, seed, collide, line*
+//! case  = prefix?, key kind % 9, value kind % 4, hash % 2, seed, collide, line*
 //! line  = opcode, operands, entropy if the opcode's high bit is set
 //! ```
 //!
-//! Numbers are LEB128, reduced to their range; bytes past the end read as zero. An opcode's low
-//! seven bits modulo 17 are a place in [`Op::NAMES`]. These moduli are frozen, so that a stored corpus
-//! keeps its meaning: a new kind or operation has to come with a new leading marker.
+//! Numbers are LEB128, reduced to their range; bytes past the end read as zero. An opcode's low seven bits,
+//! modulo the number of operations, are a row of [`OPERATIONS`].
+//!
+//! The moduli are frozen, so that a stored corpus keeps its meaning. Without a prefix, which is version 1, there
+//! are 17 operations. A case with a later operation has a prefix, which says how many there are.
 
-use arbitrary::{Arbitrary, Unstructured};
-
-use super::{Case, Dynamic, Form, Hash, KeyKind, Line, Op, Strings, ValueKind, limits};
+use super::{Case, Dynamic, Form, Hash, KeyKind, Line, Need, OPERATIONS, Op, Operands, Strings, ValueKind, limits};
 
 const KEY_KINDS: u8 = 9;
 const VALUE_KINDS: u8 = 4;
-const OPCODES: u8 = 17;
+const FIRST_OPCODES: u8 = 17;
 const HAS_ENTROPY: u8 = 0x80;
 
 // Tighter than the text form's limits, to keep every input quick.
@@ -29,10 +29,24 @@ const STEPS: usize = 1 << 14;
 /// Or this many lines that may walk a whole map.
 const WALKS: usize = 1 << 8;
 
+/// The count stands twice, so that a fuzzer's mutation does not make one that a later release would come to know.
+fn prefix(opcodes: u8) -> [u8; 10] {
+    [0, b'g', b'o', b'm', b'a', b'p', 0, 2, opcodes, !opcodes]
+}
+
 pub fn decode(bytes: &[u8]) -> Case {
-    let mut reader = Reader(bytes);
+    decode_as(bytes, None)
+}
+
+/// With `kinds`, the case has those in place of its own.
+pub fn decode_as(bytes: &[u8], kinds: Option<(KeyKind, ValueKind)>) -> Case {
+    let mut later = FIRST_OPCODES + 1..=OPERATIONS.len() as u8;
+    let prefixed = later.find_map(|opcodes| Some((opcodes, bytes.strip_prefix(&prefix(opcodes))?)));
+    let (opcodes, mut reader) =
+        prefixed.map_or((FIRST_OPCODES, Reader(bytes)), |(opcodes, rest)| (opcodes, Reader(rest)));
     let key = KeyKind::ALL[usize::from(reader.byte() % KEY_KINDS)];
     let value = ValueKind::ALL[usize::from(reader.byte() % VALUE_KINDS)];
+    let (key, value) = kinds.unwrap_or((key, value));
     let hash = [Hash::Portable, Hash::Aes][usize::from(reader.byte() % 2)];
     let mut case = Case::new(key, value, reader.number());
     case.hash = Some(hash);
@@ -40,7 +54,7 @@ pub fn decode(bytes: &[u8]) -> Case {
     let (mut steps, mut walks, mut stack_maps) = (0, 0, 0);
     while !reader.0.is_empty() {
         let opcode = reader.byte();
-        let op = reader.op((opcode & !HAS_ENTROPY) % OPCODES, &mut case);
+        let op = reader.op((opcode & !HAS_ENTROPY) % opcodes, &mut case);
         let entropy = (opcode & HAS_ENTROPY != 0).then(|| reader.number() as u32);
         // An `iter` is free, so that the ones added below never push a line out.
         steps += if matches!(op, Op::Iter(_)) { 0 } else { op.steps() };
@@ -57,20 +71,16 @@ pub fn decode(bytes: &[u8]) -> Case {
 
 /// The inverse of [`decode`], for a case within the byte form's limits.
 pub fn encode(case: &Case) -> Vec<u8> {
-    let mut writer = Writer(vec![case.key as u8, case.value as u8, u8::from(case.hash == Some(Hash::Aes))]);
+    let opcodes = case.lines.iter().map(|line| line.op.parts().0 + 1).max().filter(|&opcodes| opcodes > FIRST_OPCODES);
+    let mut writer = Writer(opcodes.into_iter().flat_map(prefix).collect());
+    writer.0.extend([case.key as u8, case.value as u8, u8::from(case.hash == Some(Hash::Aes))]);
     writer.numbers([case.seed, case.collide]);
     for line in &case.lines {
-        writer.0.push(line.op.number() as u8 | if line.entropy.is_some() { HAS_ENTROPY } else { 0 });
+        writer.0.push(line.op.parts().0 | if line.entropy.is_some() { HAS_ENTROPY } else { 0 });
         writer.op(line.op, case);
         writer.numbers(line.entropy);
     }
     writer.0
-}
-
-impl<'a> Arbitrary<'a> for Case {
-    fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        Ok(decode(input.bytes(input.len())?))
-    }
 }
 
 struct Reader<'a>(&'a [u8]);
@@ -92,8 +102,8 @@ impl Reader<'_> {
         number
     }
 
-    fn below(&mut self, bound: u32) -> u32 {
-        (self.number() % u64::from(bound)) as u32
+    fn below(&mut self, bound: u32) -> u64 {
+        self.number() % u64::from(bound)
     }
 
     /// An even number is twice a code; an odd one tells the length of the literal that follows.
@@ -135,30 +145,29 @@ impl Reader<'_> {
     }
 
     fn op(&mut self, opcode: u8, case: &mut Case) -> Op {
-        match opcode {
-            0 => match Form::ALL[usize::from(self.byte() % 5)] {
-                Form::Hint => Op::Make(Form::Hint, self.below(COUNT)),
-                form => Op::Make(form, 0),
+        let row = match &OPERATIONS[usize::from(opcode)] {
+            row if case.meets(row.need) => row,
+            // An operation that these kinds lack stands for another with the same operands.
+            row if row.need == Need::Floats => Op::Churn(0).row(),
+            _ => Op::set(0, 0).row(),
+        };
+        let (first, second) = match row.operands {
+            Operands::Nothing => (0, 0),
+            Operands::Form => match u64::from(self.byte() % 5) {
+                form if form == Form::Hint as u64 => (form, self.below(COUNT)),
+                form => (form, 0),
             },
-            2 if case.value == ValueKind::U64 => Op::Add(self.key(case), self.value(case)),
-            1 | 2 => Op::Set(self.key(case), self.value(case)),
-            3 => Op::Get(self.key(case)),
-            4 => Op::Index(self.key(case)),
-            5 => Op::Del(self.key(case)),
-            6 | 7 => {
+            Operands::Key => (self.key(case), 0),
+            Operands::KeyValue => (self.key(case), self.value(case)),
+            Operands::KeyRange => {
                 let from = self.below(KEY_NUMBERS);
-                (if opcode == 6 { Op::Fill } else { Op::Unfill })(from, from + self.below(COUNT))
+                (from, from + self.below(COUNT))
             }
-            9 if case.key.nan().is_some() => Op::Nans(self.below(COUNT)),
-            8 | 9 => Op::Churn(self.below(COUNT)),
-            10 => Op::Iter(self.byte() % ITERATORS),
-            11 => Op::Next(self.byte() % ITERATORS, self.below(COUNT).max(1)),
-            12 => Op::Drain(self.byte() % ITERATORS),
-            13 => Op::Range(Some(self.below(COUNT)).filter(|&count| count != 0)),
-            14 => Op::Clear,
-            15 => Op::Clone,
-            _ => Op::Swap,
-        }
+            Operands::Count | Operands::Entries => (self.below(COUNT), 0),
+            Operands::NewIterator | Operands::Iterator => ((self.byte() % ITERATORS).into(), 0),
+            Operands::IteratorEntries => ((self.byte() % ITERATORS).into(), self.below(COUNT).max(1)),
+        };
+        (row.build)(first, second)
     }
 }
 
@@ -204,24 +213,22 @@ impl Writer {
     }
 
     fn op(&mut self, op: Op, case: &Case) {
-        match op {
-            Op::Make(Form::Hint, hint) => self.numbers([Form::Hint as u32, hint]),
-            Op::Make(form, _) => self.0.push(form as u8),
-            Op::Set(key, value) | Op::Add(key, value) => {
-                self.key(key, case);
+        let (_, first, second) = op.parts();
+        match op.row().operands {
+            Operands::Nothing => {}
+            Operands::Form if first != Form::Hint as u64 => self.numbers([first]),
+            Operands::Key => self.key(first, case),
+            Operands::KeyValue => {
+                self.key(first, case);
                 match case.value {
-                    ValueKind::String => self.string(value, &case.strings),
-                    ValueKind::U64 | ValueKind::Big => self.numbers([value]),
+                    ValueKind::String => self.string(second, &case.strings),
+                    ValueKind::U64 | ValueKind::Big => self.numbers([second]),
                     ValueKind::Empty => {}
                 }
             }
-            Op::Get(key) | Op::Index(key) | Op::Del(key) => self.key(key, case),
-            Op::Fill(from, to) | Op::Unfill(from, to) => self.numbers([from, to - from]),
-            Op::Churn(count) | Op::Nans(count) => self.numbers([count]),
-            Op::Iter(iterator) | Op::Drain(iterator) => self.0.push(iterator),
-            Op::Next(iterator, count) => self.numbers([iterator.into(), count]),
-            Op::Range(count) => self.numbers([count.unwrap_or(0)]),
-            Op::Clear | Op::Clone | Op::Swap => {}
+            Operands::KeyRange => self.numbers([first, second - first]),
+            Operands::Count | Operands::Entries | Operands::NewIterator | Operands::Iterator => self.numbers([first]),
+            Operands::Form | Operands::IteratorEntries => self.numbers([first, second]),
         }
     }
 }

@@ -11,9 +11,10 @@ use super::limits;
 use crate::map::random::expand;
 
 /// A Go key type. There is one for each path through the runtime.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum KeyKind {
     /// The code is from [`Strings`].
+    #[default]
     String,
     U32,
     U64,
@@ -32,8 +33,9 @@ pub enum KeyKind {
 }
 
 /// A Go value type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum ValueKind {
+    #[default]
     String,
     U64,
     Big,
@@ -49,6 +51,19 @@ impl KeyKind {
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
+    }
+
+    /// The size of its Go type, and whether that holds pointers.
+    pub fn go_layout(self) -> (usize, bool) {
+        match self {
+            Self::U32 => (4, false),
+            Self::U64 | Self::F64 => (8, false),
+            Self::Ptr => (8, true),
+            Self::String | Self::Iface => (16, true),
+            Self::Chosen => (16, false),
+            Self::Struct => (24, true),
+            Self::Big => (136, false),
+        }
     }
 
     #[inline]
@@ -108,6 +123,16 @@ impl ValueKind {
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
+    }
+
+    /// The size of its Go type, and whether that holds pointers.
+    pub fn go_layout(self) -> (usize, bool) {
+        match self {
+            Self::String => KeyKind::String.go_layout(),
+            Self::U64 => KeyKind::U64.go_layout(),
+            Self::Big => KeyKind::Big.go_layout(),
+            Self::Empty => (0, false),
+        }
     }
 
     /// The code of value number `number`.

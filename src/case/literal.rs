@@ -31,12 +31,12 @@ impl Case {
     }
 
     pub(super) fn parse_key(&mut self, word: &str) -> Result<u64, String> {
-        let float = |kind: KeyKind| word.parse().ok().and_then(|number| kind.float(number));
+        let float = || word.parse().ok().and_then(|number| KeyKind::F64.float(number));
         match self.key {
             KeyKind::String => self.parse_string(word),
             KeyKind::U32 | KeyKind::Ptr | KeyKind::Struct => number(word, u32::MAX.into()),
             KeyKind::U64 | KeyKind::Big | KeyKind::Chosen => number(word, u64::MAX),
-            KeyKind::F64 => float(KeyKind::F64).ok_or_else(|| "expected a number, nan, inf or -inf".into()),
+            KeyKind::F64 => float().ok_or_else(|| "expected a number, nan, inf or -inf".into()),
             KeyKind::Iface => Ok(match word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
                 Some(inner) => Dynamic::Struct(number(inner, u32::MAX.into())? as u32).code(),
                 None if word.starts_with('"') => Dynamic::String(self.parse_string(word)?).code(),
@@ -45,7 +45,7 @@ impl Case {
                 None if word.bytes().all(|byte| byte.is_ascii_digit()) => {
                     Dynamic::Number(number(word, Dynamic::MAX_NUMBER)?).code()
                 }
-                None => float(KeyKind::Iface).ok_or("expected nil, 7, 1.5, nan, \"text\", {7} or slice")?,
+                None => Dynamic::Float(float32(word)?).code(),
             }),
         }
     }
@@ -69,6 +69,18 @@ impl Case {
         }
         Ok(self.strings.intern(&text))
     }
+}
+
+/// The float in an interface key. Rounding it would merge keys that their author took to be different.
+fn float32(word: &str) -> Result<f32, String> {
+    let wide: f64 = word.parse().map_err(|_| "expected nil, 7, 1.5, nan, \"text\", {7} or slice")?;
+    let narrow = if wide.is_nan() { f32::NAN } else { wide as f32 };
+    if wide.is_nan() || f64::from(narrow) == wide || narrow.to_string().parse() == Ok(wide) {
+        return Ok(narrow);
+    }
+    Err(format!(
+        "a float in an `iface` key is a float32, which would make this {narrow:?}; write that, or use `f64` keys"
+    ))
 }
 
 fn float_text(number: f64) -> String {

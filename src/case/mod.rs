@@ -1,22 +1,34 @@
-//! Cases: sequences of map operations, in text, in bytes, and expanded into single steps.
+//! The case language: operations on a map, in text and in bytes; the single steps that they stand for; and
+//! the trace of what a subject answered. docs/glossary.md explains these words.
 
 pub mod bytes;
-mod file;
+mod interpret;
 mod kind;
+mod layout;
 pub mod limits;
 mod literal;
+mod load;
+mod operation;
 mod parse;
 mod print;
 mod program;
+mod release;
+#[cfg(test)]
+pub mod tests;
+mod trace;
 
-pub use file::{Loaded, corpus, load, load_all};
+pub use interpret::{Panic, Primitives, Reply, grown, interpret};
 pub use kind::{Dynamic, KeyKind, Strings, ValueKind};
-pub use parse::{ParseError, Source, parse};
-pub use program::{Abilities, Action, Expander, Program, Step};
+pub use layout::{Fields, Group, Layout, Part};
+pub use load::{Loaded, corpus, load, load_all};
+pub use operation::{Action, Form, Need, OPERATIONS, Op, Operands};
+pub use parse::{Source, parse};
+pub use program::{Abilities, Expander, Program, Step};
+pub use release::{Release, SERIES, Version};
+pub use trace::{Answer, Buckets, Failure, Outcome, Trace, absorb, digest};
 
 use crate::map::Bug;
 use crate::map::random::expand;
-use crate::toolchain::Release;
 
 /// Which of Go's hash functions a case runs under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -25,115 +37,6 @@ pub enum Hash {
     Aes,
     /// The hash that gives the same results on every machine
     Portable,
-}
-
-/// How a map is made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    Plain,
-    Hint,
-    Literal,
-    /// A map that does not escape, whose first bucket or group is on the stack.
-    Stack,
-    Nil,
-}
-
-impl Form {
-    pub const ALL: [Self; 5] = [Self::Plain, Self::Hint, Self::Literal, Self::Stack, Self::Nil];
-}
-
-/// One line of a case. Keys and values are codes; see [`KeyKind`]. docs/cases.md describes each operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Op {
-    /// The number is the size hint of [`Form::Hint`], and otherwise 0.
-    Make(Form, u32),
-    Set(u64, u64),
-    Add(u64, u64),
-    Get(u64),
-    Index(u64),
-    Del(u64),
-    /// From a key number up to another.
-    Fill(u32, u32),
-    Unfill(u32, u32),
-    Churn(u32),
-    Nans(u32),
-    Iter(u8),
-    Next(u8, u32),
-    Drain(u8),
-    /// A real `for range`, left after so many entries.
-    Range(Option<u32>),
-    Clear,
-    Clone,
-    Swap,
-}
-
-impl Op {
-    /// The names of the text form, in the order of the variants.
-    pub const NAMES: [&str; 17] = [
-        "make", "set", "add", "get", "index", "del", "fill", "unfill", "churn", "nans", "iter", "next", "drain",
-        "range", "clear", "clone", "swap",
-    ];
-
-    /// The place of this operation in [`Op::NAMES`], which is also its opcode.
-    pub fn number(self) -> usize {
-        match self {
-            Self::Make(..) => 0,
-            Self::Set(..) => 1,
-            Self::Add(..) => 2,
-            Self::Get(_) => 3,
-            Self::Index(_) => 4,
-            Self::Del(_) => 5,
-            Self::Fill(..) => 6,
-            Self::Unfill(..) => 7,
-            Self::Churn(_) => 8,
-            Self::Nans(_) => 9,
-            Self::Iter(_) => 10,
-            Self::Next(..) => 11,
-            Self::Drain(_) => 12,
-            Self::Range(_) => 13,
-            Self::Clear => 14,
-            Self::Clone => 15,
-            Self::Swap => 16,
-        }
-    }
-
-    /// How many single steps the operation stands for.
-    pub fn steps(self) -> usize {
-        match self {
-            Self::Fill(from, to) | Self::Unfill(from, to) => to.saturating_sub(from) as usize,
-            Self::Churn(count) => 2 * count as usize,
-            Self::Nans(count) => count as usize,
-            _ => 1,
-        }
-    }
-
-    /// How many entries the operation can add at most.
-    pub fn growth(self) -> usize {
-        match self {
-            Self::Set(..) | Self::Add(..) | Self::Fill(..) | Self::Nans(_) => self.steps(),
-            _ => 0,
-        }
-    }
-
-    pub fn iterator(mut self) -> Option<u8> {
-        self.iterator_mut().copied()
-    }
-
-    pub fn iterator_mut(&mut self) -> Option<&mut u8> {
-        match self {
-            Self::Iter(iterator) | Self::Next(iterator, _) | Self::Drain(iterator) => Some(iterator),
-            _ => None,
-        }
-    }
-
-    /// The operation's key and value, where it has them.
-    pub fn codes_mut(&mut self) -> (Option<&mut u64>, Option<&mut u64>) {
-        match self {
-            Self::Set(key, value) | Self::Add(key, value) => (Some(key), Some(value)),
-            Self::Get(key) | Self::Index(key) | Self::Del(key) => (Some(key), None),
-            _ => (None, None),
-        }
-    }
 }
 
 /// An operation, and its entropy if that is spelled out with `@N`.
@@ -150,7 +53,7 @@ impl From<Op> for Line {
 }
 
 /// A map type, a seed, and the operations to run.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
     pub key: KeyKind,
     pub value: ValueKind,
@@ -173,20 +76,7 @@ pub struct Case {
 
 impl Case {
     pub fn new(key: KeyKind, value: ValueKind, seed: u64) -> Self {
-        let (strings, lines) = Default::default();
-        Self {
-            key,
-            value,
-            seed,
-            go: None,
-            model: None,
-            hash: None,
-            collide: 0,
-            known: None,
-            stats: false,
-            strings,
-            lines,
-        }
+        Self { key, value, seed, ..Self::default() }
     }
 
     /// The same header with other lines.
@@ -228,6 +118,15 @@ impl Case {
                 declared |= 1 << iterator;
             }
             index += 1;
+        }
+    }
+
+    /// Whether the case's kinds have what `need` asks for.
+    pub fn meets(&self, need: Need) -> bool {
+        match need {
+            Need::Numbers => self.value == ValueKind::U64,
+            Need::Floats => self.key.nan().is_some(),
+            _ => true,
         }
     }
 

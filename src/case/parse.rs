@@ -1,15 +1,18 @@
 //! Reads the text form.
 
 use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
 use super::literal::number;
-use super::{Case, Form, Hash, KeyKind, Line, Op, ValueKind, limits};
+use super::operation::Row;
+use super::{Case, Form, Hash, KeyKind, Line, Need, OPERATIONS, Op, Operands, ValueKind, limits};
+use crate::file;
 use crate::map::Bug;
 
-/// A case's text, and where in it each operation stands.
+/// The text of a case's file, and where in it each operation of the case stands.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
-    pub text: String,
+    pub text: Arc<str>,
     pub spans: Vec<Range<usize>>,
 }
 
@@ -25,29 +28,37 @@ type Parsed<T> = Result<T, ParseError>;
 const FORMAT_VERSION: u64 = 1;
 const HEADERS: [&str; 9] = ["gomap", "map", "seed", "go", "model", "hash", "collide", "known", "stats"];
 
-pub fn parse(text: &str) -> Parsed<(Case, Source)> {
-    let mut parser = Parser {
-        case: Case::new(KeyKind::String, ValueKind::String, 0),
-        headers: Vec::new(),
-        iterators: Vec::new(),
-        steps: 0,
-        stack_maps: 0,
-    };
-    let mut spans = Vec::new();
+/// The operations' names, in the order of their rows, and then the headers'.
+static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| OPERATIONS.iter().map(|row| row.name).chain(HEADERS).collect());
+
+/// Each case in `text`. Every `gomap` line begins one.
+pub fn parse(text: &str) -> Parsed<Vec<(Case, Source)>> {
+    let (shared, mut parser, mut cases) = (Arc::from(text), Parser::default(), Vec::new());
     let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
     for line in text[start..].split_inclusive(['\n', '\r']) {
         let mut words = Words::split(line, start)?;
         start += line.len();
-        if let Some(span) = words.span() {
-            parser.line(&mut words)?;
-            spans.resize(parser.case.lines.len(), span);
+        let Some(span) = words.span() else { continue };
+        if words.words[0].0.eq_ignore_ascii_case("gomap") && parser.headers.contains(&"map") {
+            cases.push(std::mem::take(&mut parser).finish(&shared, span.clone())?);
         }
+        parser.line(&mut words)?;
+        parser.spans.resize(parser.case.lines.len(), span);
     }
-    if parser.headers.len() < 2 {
-        let message = "a case starts with the lines `gomap 1` and `map KEY VALUE`".into();
-        return Err(ParseError { span: 0..0, message });
-    }
-    Ok((parser.case, Source { text: text.to_owned(), spans }))
+    cases.push(parser.finish(&shared, text.len()..text.len())?);
+    Ok(cases)
+}
+
+/// Whether `text` has a case's first line, or mostly lines that begin with nearly the name of a header or operation.
+pub(super) fn is_meant_as_case(text: &str) -> bool {
+    let lines = file::lines(text).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines: Vec<String> =
+        lines.take(20).map(|line| line.chars().take(20).collect::<String>().to_lowercase()).collect();
+    let is_near = |word: &str| NAMES.iter().any(|name| strsim::osa_distance(name, word) <= 1);
+    let familiar = lines.iter().filter(|line| line.split_whitespace().next().is_some_and(is_near)).count();
+    let version = lines.first().and_then(|line| line.strip_prefix("gomap")).map(str::trim_start);
+    version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+        || familiar >= 2 && 2 * familiar >= lines.len()
 }
 
 /// The words of one line, without its comment.
@@ -102,8 +113,8 @@ impl<'a> Words<'a> {
         read(word).map_err(|message| ParseError { span: at..at + word.len(), message })
     }
 
-    fn count(&mut self, what: &str, max: u32) -> Parsed<u32> {
-        self.read(what, |word| number(word, max.into()).map(|count| count as u32))
+    fn count(&mut self, what: &str, max: u32) -> Parsed<u64> {
+        self.read(what, |word| number(word, max.into()))
     }
 
     fn choice(&mut self, what: &str, names: &[&str]) -> Parsed<usize> {
@@ -128,8 +139,10 @@ fn choose(word: &str, what: &str, names: &[&str]) -> Result<usize, String> {
     })
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     case: Case,
+    spans: Vec<Range<usize>>,
     headers: Vec<&'static str>,
     iterators: Vec<&'a str>,
     steps: usize,
@@ -137,26 +150,31 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    /// The case, which ends at `end` in `text`.
+    fn finish(self, text: &Arc<str>, end: Range<usize>) -> Parsed<(Case, Source)> {
+        if !self.headers.contains(&"map") {
+            let message = "a case starts with the lines `gomap 1` and `map KEY VALUE`".into();
+            return Err(ParseError { span: end, message });
+        }
+        if let Some(line) = limits::line_past_memory(&self.case) {
+            let message =
+                format!("the maps that a case holds at one time may take at most {} GiB", limits::MEMORY >> 30);
+            return Err(ParseError { span: self.spans[line].clone(), message });
+        }
+        Ok((self.case, Source { text: Arc::clone(text), spans: self.spans }))
+    }
+
     fn line(&mut self, words: &mut Words<'a>) -> Parsed<()> {
-        const NAMES: [&str; 26] = {
-            let mut names = [""; 26];
-            let (ops, headers) = names.split_at_mut(Op::NAMES.len());
-            ops.copy_from_slice(&Op::NAMES);
-            headers.copy_from_slice(&HEADERS);
-            names
-        };
-        let name = NAMES[words.choice("an operation", &NAMES)?];
+        let place = words.choice("an operation", &NAMES)?;
+        let name = NAMES[place];
         if self.headers.is_empty() && name != "gomap" {
             return Err(words.error("a case starts with the line `gomap 1`"));
         }
-        if HEADERS.contains(&name) {
-            self.header(name, words)?;
-            return words.end();
-        }
+        let Some(row) = OPERATIONS.get(place) else { return self.header(name, words).and_then(|()| words.end()) };
         if !self.headers.contains(&"map") {
             return Err(words.error("a line such as `map string string` must come before the operations"));
         }
-        let op = self.op(name, words)?;
+        let op = self.op(row, words)?;
         let mut entropy = None;
         if !words.has_more() && words.taken < words.words.len() {
             entropy = Some(words.read("", |word| number(&word[1..], u32::MAX.into()))? as u32);
@@ -204,45 +222,42 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn op(&mut self, name: &str, words: &mut Words<'a>) -> Parsed<Op> {
-        let most = limits::OPERATIONS as u32;
-        let mut key = || words.read("the key", |word| self.case.parse_key(word));
-        Ok(match name {
-            "set" => Op::Set(key()?, self.value(words)?),
-            "add" => match (key()?, self.case.value) {
-                (key, ValueKind::U64) => Op::Add(key, self.value(words)?),
-                _ => return Err(words.error("`add` needs a map with u64 values")),
-            },
-            "get" => Op::Get(key()?),
-            "index" => Op::Index(key()?),
-            "del" => Op::Del(key()?),
-            "make" if !words.has_more() => Op::Make(Form::Plain, 0),
-            "make" => words.read("", |word| {
+    fn op(&mut self, row: &Row, words: &mut Words<'a>) -> Parsed<Op> {
+        if !self.case.meets(row.need) {
+            let kinds = if row.need == Need::Floats { "f64 or iface keys" } else { "a map with u64 values" };
+            return Err(words.error(format!("`{}` needs {kinds}", row.name)));
+        }
+        let (first, second) = match row.operands {
+            Operands::Nothing => (0, 0),
+            Operands::Form if !words.has_more() => (Form::Plain as u64, 0),
+            Operands::Form => words.read("", |word| {
                 if word.starts_with(|c: char| c.is_alphabetic()) {
-                    Ok(Op::Make(Form::ALL[2 + choose(word, "a form of make", &["literal", "stack", "nil"])?], 0))
+                    Ok((2 + choose(word, "a form of make", &Form::NAMES[2..])? as u64, 0))
                 } else {
-                    Ok(Op::Make(Form::Hint, number(word, limits::SIZE_HINT.into())? as u32))
+                    Ok((Form::Hint as u64, number(word, limits::SIZE_HINT.into())?))
                 }
             })?,
-            "fill" | "unfill" => {
+            Operands::Key => (self.key(words)?, 0),
+            Operands::KeyValue => (self.key(words)?, self.value(words)?),
+            Operands::KeyRange => {
                 let from = words.count("the first key number", limits::KEY_NUMBERS)?;
                 let to = words.count("the end of the key numbers", limits::KEY_NUMBERS)?;
                 if to < from {
                     return Err(words.error("the second number is where the keys end, so it cannot be the smaller"));
                 }
-                if name == "fill" { Op::Fill(from, to) } else { Op::Unfill(from, to) }
+                (from, to)
             }
-            "churn" => Op::Churn(words.count("the number of rounds", most)?),
-            "nans" if self.case.key.nan().is_none() => return Err(words.error("`nans` needs f64 or iface keys")),
-            "nans" => Op::Nans(words.count("the number of keys", most)?),
-            "iter" => Op::Iter(self.iterator(words, true)?),
-            "next" => Op::Next(self.iterator(words, false)?, entries(words)?.unwrap_or(1)),
-            "drain" => Op::Drain(self.iterator(words, false)?),
-            "range" => Op::Range(entries(words)?),
-            "clear" => Op::Clear,
-            "clone" => Op::Clone,
-            _ => Op::Swap,
-        })
+            Operands::Count => (words.count("the count", limits::OPERATIONS as u32)?, 0),
+            Operands::NewIterator => (self.iterator(words, true)?, 0),
+            Operands::Iterator => (self.iterator(words, false)?, 0),
+            Operands::IteratorEntries => (self.iterator(words, false)?, entries(words)?.unwrap_or(1)),
+            Operands::Entries => (entries(words)?.unwrap_or(0), 0),
+        };
+        Ok((row.build)(first, second))
+    }
+
+    fn key(&mut self, words: &mut Words<'a>) -> Parsed<u64> {
+        words.read("the key", |word| self.case.parse_key(word))
     }
 
     fn value(&mut self, words: &mut Words<'a>) -> Parsed<u64> {
@@ -252,17 +267,17 @@ impl<'a> Parser<'a> {
         words.read("the value", |word| self.case.parse_value(word))
     }
 
-    fn iterator(&mut self, words: &mut Words<'a>, declares: bool) -> Parsed<u8> {
+    fn iterator(&mut self, words: &mut Words<'a>, declares: bool) -> Parsed<u64> {
         words.read("the iterator's name", |word| {
             match self.iterators.iter().position(|name| name.eq_ignore_ascii_case(word)) {
-                Some(iterator) => Ok(iterator as u8),
+                Some(iterator) => Ok(iterator as u64),
                 None if !declares => Err("no `iter` line has named this iterator".into()),
                 None if self.iterators.len() == limits::ITERATORS => {
                     Err(format!("a case may have {} iterator names; `iter` can use a name again", limits::ITERATORS))
                 }
                 None => {
                     self.iterators.push(word);
-                    Ok(self.iterators.len() as u8 - 1)
+                    Ok(self.iterators.len() as u64 - 1)
                 }
             }
         })
@@ -270,7 +285,7 @@ impl<'a> Parser<'a> {
 }
 
 /// The optional count of `next` and `range`.
-fn entries(words: &mut Words) -> Parsed<Option<u32>> {
+fn entries(words: &mut Words) -> Parsed<Option<u64>> {
     if !words.has_more() {
         return Ok(None);
     }

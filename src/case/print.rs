@@ -1,8 +1,8 @@
-//! Writes the text form.
+//! Writes the text form, and puts answers into words.
 
 use std::fmt;
 
-use super::{Case, Form, Hash, Op};
+use super::{Action, Answer, Case, Form, Hash, Op, Operands, Outcome, Program};
 
 impl Case {
     pub fn iterator_name(iterator: u8) -> String {
@@ -11,21 +11,52 @@ impl Case {
 
     /// An operation as a line of text, without its entropy.
     pub fn op_text(&self, op: Op) -> String {
-        let arguments = match op {
-            Op::Make(Form::Plain, _) | Op::Range(None) | Op::Clear | Op::Clone | Op::Swap => String::new(),
-            Op::Make(Form::Literal, _) => " literal".into(),
-            Op::Make(Form::Stack, _) => " stack".into(),
-            Op::Make(Form::Nil, _) => " nil".into(),
-            Op::Make(Form::Hint, count) | Op::Churn(count) | Op::Nans(count) | Op::Range(Some(count)) => {
-                format!(" {count}")
-            }
-            Op::Set(key, value) | Op::Add(key, value) => format!(" {} {}", self.key_text(key), self.value_text(value)),
-            Op::Get(key) | Op::Index(key) | Op::Del(key) => format!(" {}", self.key_text(key)),
-            Op::Fill(from, to) | Op::Unfill(from, to) => format!(" {from} {to}"),
-            Op::Iter(iterator) | Op::Drain(iterator) => format!(" {}", Self::iterator_name(iterator)),
-            Op::Next(iterator, count) => format!(" {} {count}", Self::iterator_name(iterator)),
+        let (_, first, second) = op.parts();
+        let operands = match op.row().operands {
+            Operands::Nothing => String::new(),
+            Operands::Form if first == Form::Hint as u64 => second.to_string(),
+            Operands::Form => Form::NAMES[first as usize].into(),
+            Operands::Key => self.key_text(first),
+            Operands::KeyValue => format!("{} {}", self.key_text(first), self.value_text(second)),
+            Operands::KeyRange => format!("{first} {second}"),
+            Operands::Entries if first == 0 => String::new(),
+            Operands::Count | Operands::Entries => first.to_string(),
+            Operands::NewIterator | Operands::Iterator => Self::iterator_name(first as u8),
+            Operands::IteratorEntries => format!("{} {second}", Self::iterator_name(first as u8)),
         };
-        format!("{}{arguments}", Op::NAMES[op.number()])
+        format!("{} {operands}", op.row().name).trim_end().into()
+    }
+
+    pub fn entry_text(&self, key: u64, value: u64) -> String {
+        format!("{} => {}", self.key_text(key), self.value_text(value))
+    }
+
+    /// An answer in words.
+    pub fn answer_text(&self, answer: &Answer) -> String {
+        match answer.outcome() {
+            Outcome::Done if answer.value == 0 => "done".into(),
+            Outcome::Done => self.value_text(answer.value),
+            Outcome::Found => format!("found {}", self.value_text(answer.value)),
+            Outcome::Missing => "not found".into(),
+            Outcome::Yielded => self.entry_text(answer.key, answer.value),
+            Outcome::Ended => "end".into(),
+            Outcome::Panicked => "panic".into(),
+            Outcome::Inspected => "checkpoint".into(),
+        }
+    }
+
+    /// The single operation of `program` that `answer` belongs to, and what the answer says.
+    pub fn exchange_text(&self, program: &Program, answer: &Answer) -> (String, String) {
+        let step = program.steps[answer.step()];
+        let operation = match (step.action, program.line_of(answer.step()).map(|line| self.lines[line].op)) {
+            (action, _) if action.has_key() => self.op_text(Op::Keyed(action, step.key, step.value)),
+            (Action::Audit, _) => "(audit)".into(),
+            (Action::Make, Some(op @ Op::Make(..))) => self.op_text(op),
+            (Action::Make, _) | (_, None) => "(make)".into(),
+            (_, Some(op)) => self.op_text(op),
+        };
+        let is_value = step.action == Action::Index && answer.outcome() == Outcome::Done;
+        (operation, if is_value { self.value_text(answer.value) } else { self.answer_text(answer) })
     }
 }
 

@@ -4,38 +4,7 @@ use std::ops::Range;
 
 use bytemuck::NoUninit;
 
-use super::{Case, Form, Hash, KeyKind, Op, Strings, ValueKind, limits};
-
-/// What a step does. `go-oracle/machine.go` has the same list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
-#[repr(u8)]
-pub enum Action {
-    /// Puts a new map in the slot. `key` is the [`Form`] and `value` the size hint.
-    Make,
-    Set,
-    /// `m[key] += value`.
-    Add,
-    /// `v, ok := m[key]`.
-    Get,
-    /// `v := m[key]`.
-    Index,
-    Delete,
-    Clear,
-    /// Puts a clone of the map in slot `key` in the slot.
-    Clone,
-    /// Begins an iteration, and takes up to `value` entries.
-    Start,
-    /// Takes up to `value` more.
-    Next,
-    /// A whole loop over up to `value` entries.
-    Range,
-    /// A `Range` that also looks up each key.
-    Audit,
-    /// Digests every slot, and dumps them too unless `key` is 0.
-    Inspect,
-    /// The hash of `key` under the map's seed.
-    Hash,
-}
+use super::{Action, Case, Form, Hash, KeyKind, Need, Op, Strings, ValueKind, limits};
 
 /// One step, laid out as on the oracle's wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
@@ -72,11 +41,21 @@ pub struct Abilities {
     pub wide: bool,
     /// Strings need not be UTF-8.
     pub bytes: bool,
+    /// Its slots are compared with the twin's, which shows what a map holds without an audit.
+    pub slots: bool,
 }
 
 impl Abilities {
-    pub const ALL: Self =
-        Self { clear: true, clear_nan: true, clone: true, nil: true, iterators: true, wide: true, bytes: true };
+    pub const ALL: Self = Self {
+        clear: true,
+        clear_nan: true,
+        clone: true,
+        nil: true,
+        iterators: true,
+        wide: true,
+        bytes: true,
+        slots: true,
+    };
     /// What a JavaScript number holds exactly.
     pub const NARROW_BITS: u32 = 53;
 
@@ -92,13 +71,13 @@ impl Abilities {
     }
 
     fn allow(self, op: Op, case: &Case) -> bool {
-        match op {
+        match op.row().need {
             // A sum can be wider than its terms.
-            Op::Add(..) if !self.wide => false,
-            Op::Clear => self.clear && (self.clear_nan || case.key.nan().is_none()),
-            Op::Clone => self.clone,
-            Op::Make(Form::Nil, _) => self.nil,
-            Op::Next(..) | Op::Drain(_) => self.iterators,
+            Need::Numbers if !self.wide => false,
+            Need::Clear => self.clear && (self.clear_nan || case.key.nan().is_none()),
+            Need::Clone => self.clone,
+            Need::Cursor => self.iterators,
+            _ if op == Op::Make(Form::Nil, 0) => self.nil,
             _ => self.wide && self.bytes || self.represent(op, case),
         }
     }
@@ -146,7 +125,7 @@ impl Program {
 #[derive(Clone, Copy, Default)]
 struct Slot {
     map: u8,
-    /// The map has been cloned or is a clone, so it is audited before it goes.
+    /// The map has been cloned or is a clone. It may then share values with the other, which no slot shows.
     cloned: bool,
     /// The keys that `churn` slides over: those of the latest run of fills.
     window: (u32, u32),
@@ -237,9 +216,10 @@ impl Expander {
         2 * self.sets + 16
     }
 
+    /// Checks all that a map holds, before the case goes on without it.
     fn leave(&mut self, slot: Option<Slot>) {
         let Some(Slot { map, cloned, .. }) = slot else { return };
-        if cloned {
+        if cloned || !self.abilities.slots {
             self.emit(Step::new(Action::Audit, map, 0, self.endless()), 0);
         }
         self.program.steps.push(Step::new(Action::Inspect, map, 0, 0));
@@ -270,16 +250,10 @@ impl Expander {
                 self.current = Some(Slot { map: self.free_map(), ..Slot::default() });
                 return self.emit(Step::new(Action::Make, self.current_map(), form as u64, hint.into()), entropy);
             }
-            Op::Set(key, value) | Op::Add(key, value) => {
-                self.sets += 1;
-                self.emit(
-                    Step::new(if op == Op::Set(key, value) { Action::Set } else { Action::Add }, map, key, value),
-                    entropy,
-                );
+            Op::Keyed(action, key, value) => {
+                self.sets += u64::from(action.assigns());
+                self.emit(Step::new(action, map, key, value), entropy);
             }
-            Op::Get(key) => self.emit(Step::new(Action::Get, map, key, 0), entropy),
-            Op::Index(key) => self.emit(Step::new(Action::Index, map, key, 0), entropy),
-            Op::Del(key) => self.emit(Step::new(Action::Delete, map, key, 0), entropy),
             Op::Fill(from, to) => {
                 (from..to).for_each(|number| self.set_fresh(case.numbered_key(number), by_number(number)));
                 window = if from == window.end { window.start } else { from }..to;

@@ -7,9 +7,10 @@ use std::time::Duration;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use crate::case::Hash;
-use crate::search::Part;
-use crate::toolchain::{Choice, Release};
+use crate::case::{Hash, Release};
+use crate::check::SuitePart;
+use crate::text::duration;
+use crate::toolchain::Choice;
 
 /// Holds a Rust twin of Go's map against real Go.
 #[derive(Parser)]
@@ -21,7 +22,7 @@ Examples:
   gomap check                     run the conformance suite on a classic and a Swiss Go
   gomap replay findings/          run saved cases again
 
-Exit status: 0 nothing found but known Go bugs; 1 a finding; 2 bad usage or input; 3 could not run."
+Exit status: 0 nothing found but known Go bugs; 1 a finding; 2 bad usage or input; 3 could not run, or nothing passed."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -99,8 +100,8 @@ pub struct Target {
     /// Waive the subject's failures of the rules that this file names, one a line
     #[arg(long, value_name = "FILE", requires = "subject")]
     pub known_failures: Option<PathBuf>,
-    /// How long the subject may take over one reply, and three times that to start [default: 3s]
-    #[arg(long, value_name = "TIME", value_parser = duration, requires = "subject")]
+    /// How long one operation may take before it counts as a hang [default: 20s for Go, 3s for --subject]
+    #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "library")]
     pub patience: Option<Duration>,
     /// Download nothing
     #[arg(long)]
@@ -147,7 +148,7 @@ pub struct Check {
     pub shard: Option<(u64, u64)>,
     /// Run only this part; repeatable
     #[arg(long, value_name = "PART", value_delimiter = ',')]
-    pub only: Vec<Part>,
+    pub only: Vec<SuitePart>,
     /// Where to save findings
     #[arg(long, value_name = "DIR", default_value = "findings")]
     pub out: PathBuf,
@@ -232,11 +233,6 @@ pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
         }
         Ok(path)
     })
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    let with_unit = if text.bytes().all(|byte| byte.is_ascii_digit()) { format!("{text}s") } else { text.into() };
-    humantime::parse_duration(&with_unit).map_err(|error| format!("{error}; try 30s or 10m"))
 }
 
 fn shard(text: &str) -> Result<(u64, u64), String> {

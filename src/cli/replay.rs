@@ -1,98 +1,73 @@
 //! `gomap replay`.
 
-use std::time::Instant;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use super::arguments::Replay;
-use super::{CLEAN, complain};
-use crate::case::{self, Loaded};
+use super::output::record;
+use super::target::libraries;
+use crate::case::{self, Loaded, Release};
+use crate::check::{Checker, Report, Status, Waivers, replay};
 use crate::report::terminal::{self, Style};
-use crate::report::{Report, trace};
-use crate::search::{Examiner, replay};
-use crate::toolchain::Release;
-use crate::{Error, Result, interrupt};
+use crate::report::trace;
+use crate::{Result, interrupt};
 
-/// The examiners for the cases that name one Go and model; the first `chosen` of them count toward the totals.
-struct Panel {
-    named: (Option<Release>, Option<Release>),
-    examiners: Vec<Box<dyn Examiner>>,
-    chosen: usize,
+/// The checkers for the cases that name one Go and one model.
+type Checkers = HashMap<(Option<Release>, Option<Release>), Vec<Checker>>;
+
+pub fn run(arguments: &Replay) -> Status {
+    arguments.output.report(arguments.seed, |report| replay_all(arguments, report))
 }
 
-struct Replayer<'a> {
-    arguments: &'a Replay,
-    panels: Vec<Panel>,
-    report: Report,
-    error_status: u8,
-}
-
-pub fn run(arguments: &Replay) -> Result<u8> {
-    let report = Report { seed: arguments.seed, ..Report::default() };
-    let mut replayer = Replayer { arguments, panels: Vec::new(), report, error_status: CLEAN };
-    let style = Style {
-        known_in_full: arguments.output.deny_known || matches!(&arguments.paths[..], [only] if !only.is_dir()),
-        every_test: true,
-        ..arguments.output.style()
-    };
+fn replay_all(arguments: &Replay, report: &mut Report) -> Result<()> {
+    let Replay { paths, seed, target, output, .. } = arguments;
+    let one_file = matches!(&paths[..], [only] if !only.is_dir());
     let overrides = [
-        arguments.seed.map(|seed| format!(" --seed {seed}")),
-        arguments.target.hash.map(|hash| format!(" --hash {hash}")),
-        arguments.output.deny_known.then(|| " --deny-known".into()),
+        seed.map(|seed| format!(" --seed {seed}")),
+        target.hash.map(|hash| format!(" --hash {hash}")),
+        output.deny_known.then(|| " --deny-known".into()),
     ];
     let overrides: String = overrides.into_iter().flatten().collect();
-    for loaded in arguments.paths.iter().flat_map(|path| case::load_all(path)) {
-        let (findings, tests) = (replayer.report.findings.len(), replayer.report.stats.len());
-        let result = interrupt::check().and(loaded).and_then(|loaded| replayer.replay(loaded));
-        replayer.report.findings[findings..].iter_mut().for_each(|finding| finding.flags += &overrides);
-        arguments.output.say(&terminal::statistics(&replayer.report.stats[tests..], style));
-        arguments.output.say(&terminal::findings(&replayer.report.findings[findings..], style));
-        if let Err(error) = result {
-            replayer.note(&error);
-            if matches!(error, Error::Interrupted) {
-                break;
-            }
-        }
+    let (waivers, mut checkers) = (target.waivers()?, Checkers::new());
+    for loaded in paths.iter().flat_map(|path| case::load_all(path)).take_while(|_| !interrupt::requested()) {
+        let (findings, tests) = (report.findings.len(), report.stats.len());
+        let known_in_full = output.deny_known || one_file && loaded.as_ref().is_ok_and(|loaded| !loaded.leads_up);
+        let result = loaded.and_then(|loaded| replay_one(arguments, loaded, &waivers, &mut checkers, report));
+        report.findings[findings..].iter_mut().for_each(|finding| finding.flags += &overrides);
+        let style = Style { known_in_full, every_test: true, ..output.style() };
+        output.say(&terminal::statistics(&report.stats[tests..], style));
+        output.say(&terminal::findings(&report.findings[findings..], style));
+        record(report, if interrupt::requested() { Ok(()) } else { result });
     }
-    let ran = replayer.report.subjects.iter().filter(|summary| summary.cases + summary.skipped_cases > 0);
-    ran.for_each(|summary| arguments.output.say(&terminal::summary(summary)));
-    if replayer.report.cases == 0 && replayer.report.errors.is_empty() {
-        replayer.note(&if replayer.panels.is_empty() {
-            Error::Input("these folders hold no case".into())
-        } else {
-            Error::Environment("every case was skipped".into())
-        });
-    }
-    arguments.output.conclude(&replayer.report, replayer.error_status)
+    report.subjects.iter().for_each(|summary| output.say(&terminal::summary(summary)));
+    interrupt::check().and_then(|()| report.require_answers())
 }
 
-impl Replayer<'_> {
-    fn note(&mut self, error: &Error) {
-        self.error_status = self.error_status.max(complain(error));
-        self.report.errors.push(error.to_string());
-    }
-
-    fn replay(&mut self, mut loaded: Loaded) -> Result<()> {
-        let Replay { target, output, .. } = self.arguments;
-        loaded.case.seed = self.arguments.seed.unwrap_or(loaded.case.seed);
-        loaded.case.hash = target.hash.or(loaded.case.hash);
-        self.report.seed = self.report.seed.or(Some(loaded.case.seed));
-        let named = (loaded.case.go.filter(|_| target.go.is_empty()), loaded.case.model);
-        if !self.panels.iter().any(|panel| panel.named == named) {
-            let mut examiners = target.examiners(Some(&loaded.case))?;
-            let chosen = examiners.len();
-            examiners.extend(target.libraries(&examiners));
-            self.panels.push(Panel { named, examiners, chosen });
+fn replay_one(
+    arguments: &Replay,
+    mut loaded: Loaded,
+    waivers: &Waivers,
+    checkers: &mut Checkers,
+    report: &mut Report,
+) -> Result<()> {
+    let Replay { target, output, .. } = arguments;
+    loaded.case.seed = arguments.seed.unwrap_or(loaded.case.seed);
+    loaded.case.hash = target.hash.or(loaded.case.hash);
+    report.seed = report.seed.or(Some(loaded.case.seed));
+    let checkers = match checkers.entry((loaded.case.go.filter(|_| target.go.is_empty()), loaded.case.model)) {
+        Entry::Occupied(started) => started.into_mut(),
+        Entry::Vacant(place) => {
+            let mut started = target.checkers(Some(&loaded.case), waivers)?;
+            started.extend(libraries(&started));
+            place.insert(started)
         }
-        let panel = self.panels.iter_mut().find(|panel| panel.named == named).expect("just added");
-        let began = Instant::now();
-        for (index, examiner) in panel.examiners.iter_mut().enumerate() {
-            let chosen = index < panel.chosen;
-            let detail = chosen && (self.arguments.trace || output.json);
-            let replayed = replay(&mut **examiner, &loaded, detail, chosen, &mut self.report)?;
-            if let Some((run, answers)) = replayed.filter(|_| chosen && self.arguments.trace) {
-                output.say(&trace::render(&loaded.name, &**examiner, &run, &answers));
-            }
+    };
+    for checker in checkers {
+        let traced = arguments.trace && !checker.settings.second_opinion;
+        let detail = traced || output.json && !checker.settings.second_opinion;
+        if let Some((run, answers)) = replay(checker, &loaded, detail, report)?.filter(|_| traced) {
+            output.say(&trace::render(&loaded.name, checker, &run, &answers));
         }
-        self.report.seconds += began.elapsed().as_secs_f64();
-        Ok(())
     }
+    Ok(())
 }

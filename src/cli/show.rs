@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::{Target, report_path};
-use super::{CLEAN, FINDING, colour, print};
-use crate::map::profile::OLDEST_HERE;
-use crate::report::show::{At, Extent, Recording, page, text};
-use crate::report::{printable, write_file};
-use crate::search::Rig;
-use crate::toolchain::Release;
-use crate::{Error, Result, case};
+use super::output::colour;
+use crate::check::{Checker, Status};
+use crate::report::show::{page, text};
+use crate::text::printable;
+use crate::toolchain::DEFAULT_CLASSIC;
+use crate::twin::Profile;
+use crate::view::{At, Extent, Recording};
+use crate::{Error, Result, case, console};
 
 #[derive(Args)]
 #[command(mut_args(|flag| {
-    let foreign = ["plain", "subject", "library", "known_failures", "patience"].contains(&flag.get_id().as_str());
+    let foreign = ["plain", "subject", "library", "known_failures"].contains(&flag.get_id().as_str());
     flag.hide(foreign)
 }))]
 #[command(after_help = "\
@@ -45,7 +46,7 @@ pub struct Show {
     target: Target,
 }
 
-pub fn run(arguments: &Show) -> Result<u8> {
+pub fn run(arguments: &Show) -> Result<Status> {
     let Show { file, at, html, all, json, target } = arguments;
     if target.plain || target.subject.is_some() || target.library.is_some() {
         return Err(Error::Input(
@@ -56,21 +57,22 @@ pub fn run(arguments: &Show) -> Result<u8> {
     loaded.case.hash = target.hash.or(loaded.case.hash);
     // Naming the first default keeps the second from being installed for nothing.
     let mut header = loaded.case.with_lines(Vec::new());
-    if target.model.or(header.model).is_none_or(|model| !model.profile().swiss) {
-        header.go.get_or_insert(Release::series_of(OLDEST_HERE));
+    if target.model.or(header.model).is_none_or(|model| !Profile::of(model).swiss) {
+        header.go.get_or_insert(DEFAULT_CLASSIC);
     }
-    let [setup] = &target.setups(Some(&header))?[..] else {
+    let (toolchains, options) = target.toolchains(Some(&header))?;
+    let [go] = &toolchains[..] else {
         return Err(Error::Input("`show` looks into one Go at a time; name one with --go".into()));
     };
-    let recording = Recording::new(Rig::start(setup)?, &loaded)?;
+    let recording = Recording::new(Checker::go(go, options)?, &loaded)?;
     let moment = recording.moment(*at)?;
     if let Some(path) = html {
-        write_file(path, page::render(&recording, moment)?.as_bytes())?;
-        eprintln!("wrote {}", printable(&path.display().to_string()));
+        crate::file::write(path, page::render(&recording, recording.film(moment)?).as_bytes())?;
+        console::err(&format!("wrote {}\n", printable(&path.display().to_string())));
     }
     if *json || html.is_none() {
         let frame = recording.frame(moment, if *all { Extent::ALL } else { Extent::TERMINAL })?;
-        print(&if *json { text::json(&recording, &frame) } else { text::render(&recording, &frame, colour()) });
+        console::out(&if *json { text::json(&recording, &frame) } else { text::render(&recording, &frame, colour()) });
     }
-    Ok(if recording.findings.iter().any(|finding| finding.fails(false)) { FINDING } else { CLEAN })
+    Ok(if recording.findings.iter().any(|finding| finding.fails(false)) { Status::Finding } else { Status::Clean })
 }

@@ -2,17 +2,15 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::worker::RustMap;
 use super::{Key, Testable, Value};
-use crate::case::{self, Case, Loaded, bytes};
-use crate::error::Context;
+use crate::case::{self, Case, Loaded, Release, bytes};
+use crate::check::{self, Checker, Finding, Plan, Report, Status, Waivers};
 use crate::report::terminal::{self, Style};
-use crate::report::{Finding, Report, shell_word};
-use crate::search::{self, Examiner, GuestExaminer, Plan, Suite, Waivers};
-use crate::toolchain::Release;
-use crate::{Error, Result};
+use crate::subject::rust::RustMap;
+use crate::text::shell_word;
+use crate::{Error, Result, file};
 
 /// How to test a map. Start from [`Options::default`].
 #[derive(Clone, Debug)]
@@ -68,10 +66,18 @@ impl Options {
     /// Runs the case that `bytes` stand for on `M`. A finding is shrunk and saved, and then this panics with it.
     #[track_caller]
     pub fn fuzz<M: Testable>(&self, bytes: &[u8]) {
-        // A fuzzer has its own timeout.
-        match self.examiner::<M>(None).and_then(|mut examiner| self.shrunk(&mut examiner, &decode::<M>(bytes), |_| 1)) {
-            Ok(None) => {}
-            report => drop(passed(report.map(Option::unwrap_or_default), |_| None)),
+        let fuzz = || {
+            // A fuzzer has its own timeout.
+            let mut checker = self.checker::<M>(None)?;
+            let run = checker.settings.recipe.run(&decode::<M>(bytes))?;
+            let verdict = checker.check_one(&run)?;
+            let Some(problem) = verdict.problems().iter().find(|problem| problem.is_new()) else { return Ok(None) };
+            let ((small, problem), mut report) = (check::reduce(&mut checker, &run.case, problem)?, Report::default());
+            report.findings.push(Finding::save(&checker, &small, problem, &self.out, 0.0));
+            Ok(Some(report))
+        };
+        if let Some(report) = fuzz().transpose() {
+            passed(report, |_| None);
         }
     }
 
@@ -81,69 +87,44 @@ impl Options {
         let seed = seed.map_err(|error| Error::Input(format!("GOMAP_SEED: {error}")))?.or(self.seed);
         let usual = Plan::new(seed.unwrap_or_else(|| fastrand::u32(..).into()), self.cases);
         // The test runner already uses every core.
-        let mut suite = Suite::new(Plan { time: self.time, jobs: 1, out: self.out.clone(), ..usual });
-        match suite.run(&mut self.examiner::<M>(Some(self.patience))?) {
-            Ok(()) => self.waivers()?.audit(&suite.plan, &mut suite.report),
-            Err(error) => suite.report.errors.push(error.to_string()),
+        let plan = Plan { time: self.time, jobs: 1, out: self.out.clone(), ..usual };
+        let mut report = Report::with_seed(Some(plan.seed));
+        if let Err(error) = check::run_suite(&mut self.checker::<M>(Some(self.patience))?, &plan, &mut report) {
+            report.note_error(&error);
         }
-        Ok(suite.report)
+        Ok(report)
     }
 
     /// Runs a saved case, a raw fuzz input or a folder of them on `M`, each again and again if it passes.
     pub fn replay<M: Testable>(&self, path: impl AsRef<Path>) -> Result<Report> {
-        let (mut examiner, mut report) = (self.examiner::<M>(Some(self.patience))?, Report::default());
+        let (mut checker, mut report) = (self.checker::<M>(Some(self.patience))?, Report::default());
         for loaded in case::load_all(path.as_ref()) {
-            search::replay(&mut examiner, &fitted::<M>(loaded?)?, false, true, &mut report)?;
+            check::replay(&mut checker, &fitted::<M>(loaded?)?, false, &mut report)?;
         }
-        let empty = || Error::Input(format!("{} holds no case", path.as_ref().display()));
-        report.seconds = report.subjects.first().ok_or_else(empty)?.seconds;
-        Ok(report)
+        report.require_answers().map(|()| report)
     }
 
     /// Shrinks a case that fails on `M`, and saves the result.
     pub fn shrink<M: Testable>(&self, path: impl AsRef<Path>) -> Result<Report> {
-        let (mut examiner, loaded) =
-            (self.examiner::<M>(Some(self.patience))?, fitted::<M>(case::load(path.as_ref())?)?);
-        self.shrunk(&mut examiner, &loaded.case, |run| 4 * search::retries(run))?.ok_or_else(|| {
-            Error::Input(format!("{} passes on {}, so there is nothing to shrink", loaded.name, examiner.name()))
-        })
+        let loaded = fitted::<M>(case::load(path.as_ref())?)?;
+        check::shrink_file(&mut [self.checker::<M>(Some(self.patience))?], &loaded, &self.out)
     }
 
-    fn waivers(&self) -> Result<Waivers> {
-        Waivers::parse("known_failures".into(), self.known_failures)
-    }
-
-    fn examiner<M: Testable>(&self, patience: Option<Duration>) -> Result<GuestExaminer<RustMap>> {
-        Ok(GuestExaminer::new(RustMap::new::<M>(patience), self.go, self.waivers()?))
-    }
-
-    /// The shrunk and saved finding of `case`, if so many tries show one.
-    fn shrunk(
-        &self,
-        examiner: &mut dyn Examiner,
-        case: &Case,
-        tries: fn(&search::Run) -> usize,
-    ) -> Result<Option<Report>> {
-        let (began, run) = (Instant::now(), examiner.prepare(case)?);
-        let problems = examiner.problems(&run, tries(&run))?;
-        let Some(problem) = problems.iter().find(|problem| !examiner.waives(problem)) else { return Ok(None) };
-        let (case, problem) = search::shrink(examiner, case, problem)?;
-        let seconds = began.elapsed().as_secs_f64();
-        let findings = vec![Finding::save(examiner, case, problem, &self.out, seconds)];
-        Ok(Some(Report { cases: 1, ops: run.reach.total(), seconds, findings, ..Report::default() }))
+    fn checker<M: Testable>(&self, patience: Option<Duration>) -> Result<Checker> {
+        let waivers = Waivers::parse("known_failures".into(), self.known_failures)?;
+        Ok(Checker::other(Box::new(RustMap::new::<M>(patience)), self.go, waivers))
     }
 }
 
-/// The byte form's first two bytes choose the kinds, which here the map does.
+/// A fuzz input chooses its kinds, but here the map does.
 fn decode<M: Testable>(input: &[u8]) -> Case {
-    let kinds = [<M::Key as Key>::KIND as u8, <M::Value as Value>::KIND as u8];
-    bytes::decode(&[&kinds, input.get(2..).unwrap_or_default()].concat())
+    bytes::decode_as(input, Some((<M::Key as Key>::KIND, <M::Value as Value>::KIND)))
 }
 
 /// `loaded` as a case for `M`, if it can be one.
 fn fitted<M: Testable>(mut loaded: Loaded) -> Result<Loaded> {
     if loaded.source.is_none() {
-        loaded.case = decode::<M>(&std::fs::read(&loaded.name).context(&loaded.name)?);
+        loaded.case = decode::<M>(&file::read(loaded.name.as_ref())?);
     }
     let (key, value) = (<M::Key as Key>::KIND, <M::Value as Value>::KIND);
     if (loaded.case.key, loaded.case.value) != (key, value) {
@@ -170,6 +151,6 @@ fn passed(report: Result<Report>, command: impl Fn(&str) -> Option<String>) -> S
     text += &terminal::findings(&report.findings, Style::default());
     text.extend(report.errors.iter().map(|error| format!("error: {error}\n")));
     text += &terminal::conclusion(&report, false);
-    assert!(!report.fails(false) && report.errors.is_empty(), "{text}");
+    assert!(report.status(false) == Status::Clean, "{text}");
     text
 }

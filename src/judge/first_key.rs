@@ -2,7 +2,7 @@
 //!
 //! Starts are uniform, but keys are not: a key that follows empty slots collects their chances too.
 
-use crate::subject::{Group, Layout};
+use crate::case::{Group, Layout};
 
 /// For each start with any chance: the first key, and that chance.
 pub type Chances = Vec<(u64, f64)>;

@@ -1,8 +1,7 @@
 //! Is the twin equal to Go?
 
-use crate::case::Case;
+use crate::case::{Answer, Case, Fields, Group, Layout, Outcome, Trace};
 use crate::map::inspect::DRAWS;
-use crate::subject::{Answer, Fields, Group, Layout, Outcome, Trace};
 
 /// One thing that the two sides disagree on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,20 +27,6 @@ pub fn first_difference(go: &Trace, twin: &Trace) -> Option<usize> {
     Some(go.answers.iter().zip(&twin.answers).take_while(|(go, twin)| go == twin).count())
 }
 
-/// An answer in words.
-pub fn answer_text(case: &Case, answer: &Answer) -> String {
-    match answer.outcome() {
-        Outcome::Done if answer.value == 0 => "done".into(),
-        Outcome::Done => case.value_text(answer.value),
-        Outcome::Found => format!("found {}", case.value_text(answer.value)),
-        Outcome::Missing => "not found".into(),
-        Outcome::Yielded => format!("{} => {}", case.key_text(answer.key), case.value_text(answer.value)),
-        Outcome::Ended => "end".into(),
-        Outcome::Panicked => "panic".into(),
-        Outcome::Inspected => "checkpoint".into(),
-    }
-}
-
 /// The first field in which answer `index` of two detailed traces differs. `None` if only the slots do.
 pub fn name_field(case: &Case, go: &Trace, twin: &Trace, index: usize, fields: Fields) -> Option<Difference> {
     let (Some(ours), Some(theirs)) = (twin.answers.get(index), go.answers.get(index)) else {
@@ -49,7 +34,7 @@ pub fn name_field(case: &Case, go: &Trace, twin: &Trace, index: usize, fields: F
     };
     let iterates = [ours, theirs].iter().any(|answer| answer.outcome() == Outcome::Yielded);
     let answers =
-        differ(if iterates { "iteration" } else { "answer" }, "", answer_text(case, theirs), answer_text(case, ours));
+        differ(if iterates { "iteration" } else { "answer" }, "", case.answer_text(theirs), case.answer_text(ours));
     let in_state = |list: &[crate::map::inspect::Field]| {
         let (theirs, ours) = go.states.get(index).zip(twin.states.get(index))?;
         list.iter().find_map(|field| differ(field.name, "", field.get(theirs), field.get(ours)))
@@ -78,11 +63,8 @@ fn set_or_order(go: &Trace, twin: &Trace, index: usize, difference: Difference) 
 /// The first place in which two layouts differ.
 pub fn name_slot(case: &Case, go: &Layout, twin: &Layout, fields: Fields) -> Option<Difference> {
     let in_group = |place: String, theirs: &Group, ours: &Group| {
-        let text = |entry: Option<(u64, u64)>| {
-            entry.map_or("nothing".into(), |(key, value)| {
-                format!("{} => {}", case.key_text(key), case.value_text(value))
-            })
-        };
+        let text =
+            |entry: Option<(u64, u64)>| entry.map_or("nothing".into(), |(key, value)| case.entry_text(key, value));
         (0..8).find_map(|slot| {
             let place = format!("{place}, slot {slot}");
             let byte = |group: &Group| format!("{:#04x}", group.ctrl[slot]);

@@ -4,6 +4,8 @@ pub mod first_key;
 pub mod lockstep;
 pub mod rules;
 pub mod statistics;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
@@ -46,22 +48,9 @@ impl Rule {
     ];
 
     pub fn name(self) -> &'static str {
-        const NAMES: [&str; 13] = [
-            "lockstep",
-            "len",
-            "lookup",
-            "missed",
-            "twice",
-            "twice-new",
-            "removed",
-            "stale",
-            "clone",
-            "panic",
-            "crash",
-            "hang",
-            "random-start",
-        ];
-        NAMES[self as usize]
+        const NAMES: &str =
+            "lockstep len lookup missed twice twice-new removed stale clone panic crash hang random-start";
+        NAMES.split(' ').nth(self as usize).expect("a name for each rule")
     }
 }
 

@@ -3,8 +3,7 @@
 use foldhash::HashMap;
 
 use super::Rule;
-use crate::case::{Action, Form, KeyKind, Program, Step, limits};
-use crate::subject::{Answer, Failure, Outcome, Trace};
+use crate::case::{Action, Answer, Failure, Form, KeyKind, Outcome, Program, Step, Trace, limits};
 
 /// Something wrong with a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,8 +36,8 @@ pub fn violations(program: &Program, trace: &Trace) -> impl Iterator<Item = Viol
         };
         Some(Violation { answer: index, ..checked.err()? })
     });
-    answers.chain(trace.failure.iter().map(|failure| {
-        let rule = if *failure == Failure::Hang { Rule::Hang } else { Rule::Crash };
+    answers.chain(trace.failure.iter().filter(|_| trace.is_lost()).map(|failure| {
+        let rule = if matches!(failure, Failure::Crash(_)) { Rule::Crash } else { Rule::Hang };
         Violation { rule, symptom: rule, answer: trace.answers.len(), key: None, expected: None }
     }))
 }
@@ -65,7 +64,7 @@ const DEAD: Time = Time::MAX;
 
 /// What a map must hold.
 #[derive(Clone, Default)]
-struct Model {
+struct Expected {
     nil: bool,
     entries: Vec<Entry>,
     vacant: Vec<u32>,
@@ -77,7 +76,7 @@ struct Model {
     cloned: Time,
 }
 
-impl Model {
+impl Expected {
     fn len(&self) -> usize {
         self.entries.len() - self.vacant.len()
     }
@@ -129,36 +128,36 @@ impl Iteration {
         self.yielded.get(place).is_some_and(|&time| time >= self.began.max(entry.born))
     }
 
-    fn take(&mut self, model: &Model, kind: KeyKind, answer: &Answer, now: Time) -> Checked {
+    fn take(&mut self, map: &Expected, kind: KeyKind, answer: &Answer, now: Time) -> Checked {
         let key = Some(answer.key);
         let place = match kind.identity(answer.key) {
-            Some(identity) => model.by_key.get(&identity),
-            None => model.nans.get(&answer.value).and_then(|places| {
+            Some(identity) => map.by_key.get(&identity),
+            None => map.nans.get(&answer.value).and_then(|places| {
                 let (count, time) = self.nans_yielded.entry(answer.value).or_default();
-                let earlier = if *time < self.began.max(model.cleared) { 0 } else { *count };
+                let earlier = if *time < self.began.max(map.cleared) { 0 } else { *count };
                 (*count, *time) = (earlier + 1, now);
                 // One too many: blame the oldest, which has been yielded.
                 places.get(earlier).or(places.first())
             }),
         };
         let Some(&place) = place else { return broken(Rule::Removed, key, None) };
-        let (place, entry) = (place as usize, &model.entries[place as usize]);
+        let (place, entry) = (place as usize, &map.entries[place as usize]);
         if self.has_yielded(place, entry) {
             return broken(if entry.born < self.began { Rule::Twice } else { Rule::TwiceNew }, key, None);
         }
         if self.yielded.len() <= place {
-            self.yielded.resize(model.entries.len(), 0);
+            self.yielded.resize(map.entries.len(), 0);
         }
         self.yielded[place] = now;
-        if entry.value == answer.value { Ok(()) } else { model.blame(entry, Rule::Stale, answer.key) }
+        if entry.value == answer.value { Ok(()) } else { map.blame(entry, Rule::Stale, answer.key) }
     }
 
-    fn end(&mut self, model: &Model) -> Checked {
+    fn end(&mut self, map: &Expected) -> Checked {
         if std::mem::replace(&mut self.ended, true) {
             return Ok(());
         }
         let is_missed = |&(place, entry): &(usize, &Entry)| entry.born < self.began && !self.has_yielded(place, entry);
-        match model.entries.iter().enumerate().find(is_missed) {
+        match map.entries.iter().enumerate().find(is_missed) {
             Some((_, entry)) => broken(Rule::Missed, Some(entry.key), Some(entry.value)),
             None => Ok(()),
         }
@@ -167,7 +166,7 @@ impl Iteration {
 
 struct Judge {
     kind: KeyKind,
-    maps: Vec<Model>,
+    maps: Vec<Expected>,
     /// Whole loops come first, then the numbered iterators.
     iterations: Vec<Iteration>,
     now: Time,
@@ -178,42 +177,42 @@ struct Judge {
 impl Judge {
     #[inline]
     fn check(&mut self, step: &Step, answer: &Answer) -> Checked {
-        let map = usize::from(step.map).min(limits::MAPS);
-        if self.maps.len() <= map {
-            self.maps.resize_with(map + 1, Model::default);
+        let slot = usize::from(step.map).min(limits::MAPS);
+        if self.maps.len() <= slot {
+            self.maps.resize_with(slot + 1, Expected::default);
         }
         let first = std::mem::replace(&mut self.step, answer.step()) != answer.step();
-        let writes = matches!(step.action, Action::Set | Action::Add);
-        let has_key = writes || matches!(step.action, Action::Get | Action::Index | Action::Delete);
-        let must_panic = writes && self.maps[map].nil || has_key && self.kind.is_unhashable(step.key);
+        let must_panic =
+            self.maps[slot].nil && step.action.assigns() || self.kind.is_unhashable(step.key) && step.action.has_key();
         if must_panic != (answer.outcome() == Outcome::Panicked) {
-            return broken(Rule::Panic, has_key.then_some(step.key), None);
+            return broken(Rule::Panic, step.action.has_key().then_some(step.key), None);
         }
-        let mut checked = if must_panic { Ok(()) } else { self.apply(map, step, answer, first) };
-        let len = self.maps[map].len();
-        if checked.is_ok() && answer.len as usize != len {
-            checked = broken(Rule::Len, None, Some(len as u64));
+        let mut checked = if must_panic { Ok(()) } else { self.apply(slot, step, answer, first) };
+        let map = &self.maps[slot];
+        if checked.is_ok() && answer.len as usize != map.len() {
+            checked = broken(Rule::Len, None, Some(map.len() as u64));
         }
-        let audits_clone = matches!(step.action, Action::Clone | Action::Audit);
-        checked.map_err(|violation| if audits_clone { Violation { rule: Rule::Clone, ..violation } } else { violation })
+        let audits_clone = || matches!(step.action, Action::Clone | Action::Audit) && map.cloned != 0;
+        checked
+            .map_err(|violation| if audits_clone() { Violation { rule: Rule::Clone, ..violation } } else { violation })
     }
 
+    /// The meaning of each step.
     #[inline]
-    fn apply(&mut self, map: usize, step: &Step, answer: &Answer, first: bool) -> Checked {
+    fn apply(&mut self, slot: usize, step: &Step, answer: &Answer, first: bool) -> Checked {
         let (kind, now) = (self.kind, self.now);
-        let model = &mut self.maps[map];
+        let map = &mut self.maps[slot];
         match (step.action, answer.outcome()) {
-            (Action::Make, _) => *model = Model { nil: step.key == Form::Nil as u64, ..Model::default() },
-            (Action::Set, _) => model.set(kind, step.key, now, |_| step.value),
-            (Action::Add, _) => model.set(kind, step.key, now, |old| old.wrapping_add(step.value)),
-            (Action::Delete, _) => model.delete(kind, step.key),
-            (Action::Clear, _) => *model = Model { nil: model.nil, cleared: now, ..Model::default() },
+            (Action::Make, _) => *map = Expected { nil: step.key == Form::Nil as u64, ..Expected::default() },
+            (Action::Set, _) => map.set(kind, step.key, now, |_| step.value),
+            (Action::Delete, _) => map.delete(kind, step.key),
+            (Action::Clear, _) => *map = Expected { nil: map.nil, cleared: now, ..Expected::default() },
             (Action::Clone, _) => {
                 self.maps[step.key as usize].cloned = now;
-                self.maps[map] = self.maps[step.key as usize].clone();
+                self.maps[slot] = self.maps[step.key as usize].clone();
             }
-            (Action::Get | Action::Index, _) => return look_up(model, kind, step.key, answer),
-            (Action::Audit, Outcome::Found | Outcome::Missing) => return look_up(model, kind, answer.key, answer),
+            (Action::Get | Action::Index, _) => return look_up(map, kind, step.key, answer),
+            (Action::Audit, Outcome::Found | Outcome::Missing) => return look_up(map, kind, answer.key, answer),
             (Action::Start | Action::Next | Action::Range | Action::Audit, outcome) => {
                 let stepped = matches!(step.action, Action::Start | Action::Next);
                 let index = if stepped { usize::from(step.iterator) + 1 } else { 0 };
@@ -225,22 +224,21 @@ impl Judge {
                     (iteration.began, iteration.ended) = (now, false);
                 }
                 return if outcome == Outcome::Yielded {
-                    iteration.take(model, kind, answer, now)
+                    iteration.take(map, kind, answer, now)
                 } else {
-                    iteration.end(model)
+                    iteration.end(map)
                 };
             }
             (Action::Inspect | Action::Hash, _) => {}
+            (update, _) => map.set(kind, step.key, now, |old| update.assigned(old, step.value)),
         }
         Ok(())
     }
 }
 
-fn look_up(model: &Model, kind: KeyKind, key: u64, answer: &Answer) -> Checked {
-    let entry = kind
-        .identity(key)
-        .and_then(|identity| model.by_key.get(&identity))
-        .map(|&place| &model.entries[place as usize]);
+fn look_up(map: &Expected, kind: KeyKind, key: u64, answer: &Answer) -> Checked {
+    let entry =
+        kind.identity(key).and_then(|identity| map.by_key.get(&identity)).map(|&place| &map.entries[place as usize]);
     let expected = entry.map(|entry| entry.value);
     let right = match answer.outcome() {
         Outcome::Found => expected == Some(answer.value),
@@ -250,6 +248,6 @@ fn look_up(model: &Model, kind: KeyKind, key: u64, answer: &Answer) -> Checked {
     if right {
         Ok(())
     } else {
-        entry.map_or(broken(Rule::Lookup, Some(key), None), |entry| model.blame(entry, Rule::Lookup, key))
+        entry.map_or(broken(Rule::Lookup, Some(key), None), |entry| map.blame(entry, Rule::Lookup, key))
     }
 }

@@ -59,10 +59,6 @@ impl Bug {
             Self::ReseedRepeats => "reseed-repeats",
         }
     }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|bug| bug.name() == name)
-    }
 }
 
 /// A set of bugs.

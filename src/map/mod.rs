@@ -7,13 +7,13 @@
 #![cfg_attr(not(feature = "harness"), allow(dead_code))]
 
 mod api;
+pub(crate) mod behaviour;
 mod bug;
 pub(crate) mod classic;
 #[allow(unsafe_code)]
 pub(crate) mod hash;
 pub(crate) mod inspect;
 pub(crate) mod policy;
-pub mod profile;
 pub(crate) mod random;
 #[allow(unsafe_code)]
 pub(crate) mod storage;

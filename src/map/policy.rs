@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use super::profile::{Behaviour, Path};
+use super::behaviour::{Behaviour, Path};
 use super::{Bug, random};
 
 /// The facts about a Go map type that change what the runtime does.

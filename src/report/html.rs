@@ -4,9 +4,10 @@ use annotate_snippets::Renderer;
 use indicatif::HumanCount;
 use minijinja::{Environment, Value, context};
 
-use super::{Finding, Report, Summary, printable, terminal};
+use super::terminal;
+use crate::check::{Finding, Report, Sampled, Status, Summary};
 use crate::judge::statistics::{ALPHA, Bar};
-use crate::search::sampling::Sampled;
+use crate::text::printable;
 
 /// Those whose names end in `.html` escape every value.
 const TEMPLATES: [(&str, &str); 6] = [
@@ -37,7 +38,7 @@ pub fn report(report: &Report, deny_known: bool) -> String {
         context! {
             fails => finding.fails(deny_known),
             rule => finding.problem.rule.name(),
-            known => finding.problem.known.map(|bug| bug.name()),
+            known => finding.problem.known.map(|_| finding.problem.excuse()),
             message => printable(&finding.problem.message),
             text => finding.render(&Renderer::plain()),
         }
@@ -49,7 +50,7 @@ pub fn report(report: &Report, deny_known: bool) -> String {
     };
     let values = context! {
         conclusion => terminal::conclusion(report, deny_known).trim_end(),
-        passed => !report.fails(deny_known) && report.errors.is_empty(),
+        passed => report.status(deny_known) == Status::Clean,
         seed => report.seed,
         errors => report.errors.iter().map(|error| printable(error)).collect::<Vec<_>>(),
         findings => findings.iter().map(finding).collect::<Vec<_>>(),

@@ -1,57 +1,67 @@
 //! A report for CI systems: one suite for each subject.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use annotate_snippets::Renderer;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Finding, Report};
+use super::terminal;
+use crate::check::{Finding, Report};
+use crate::text::printable;
 
 /// The report as JUnit XML. Known bugs and waived findings are skipped tests, unless `deny_known`.
-pub fn junit(report: &Report, deny_known: bool) -> String {
+pub fn report(report: &Report, deny_known: bool) -> String {
     let mut xml = quick_junit::Report::new("gomap");
     xml.set_time(Duration::from_secs_f64(report.seconds));
-    for summary in &report.subjects {
-        let mut suite = TestSuite::new(&summary.go);
-        let findings: Vec<&Finding> =
-            report.findings.iter().filter(|finding| finding.problem.subject == summary.go).collect();
-        if summary.cases > 0 && !findings.iter().any(|finding| finding.fails(deny_known)) {
+    for (index, summary) in report.subjects.iter().enumerate() {
+        // Two builds of one release share a name, and their findings are listed once.
+        let is_own = |name: &str| name == summary.go && report.subjects[..index].iter().all(|other| other.go != name);
+        let findings = report.findings.iter().filter(|finding| is_own(&finding.problem.subject));
+        let mut tests: Vec<TestCase> = findings.map(|finding| test_of(finding, deny_known)).collect();
+        if summary.passed_cases > 0 {
             let mut passed = TestCase::new("cases", TestCaseStatus::success());
-            passed.set_time(Duration::from_secs_f64(summary.seconds)).set_system_out(super::terminal::summary(summary));
-            suite.add_test_case(passed);
-        }
-        for finding in findings {
-            let mut status = if finding.fails(deny_known) {
-                TestCaseStatus::non_success(NonSuccessKind::Failure)
-            } else {
-                TestCaseStatus::skipped()
-            };
-            let problem = &finding.problem;
-            status
-                .set_type(problem.rule.name())
-                .set_message(&problem.message)
-                .set_description(finding.render(&Renderer::plain()));
-            let cause = problem.known.map(|bug| bug.name()).or(problem.field.as_deref()).or(finding.path.as_deref());
-            suite.add_test_case(TestCase::new(format!("{} {}", problem.rule, cause.unwrap_or_default()), status));
+            passed.set_time(Duration::from_secs_f64(summary.seconds)).set_system_out(terminal::summary(summary));
+            tests.insert(0, passed);
         }
         // A test that rejects is among the findings.
-        for sampled in report.stats.iter().filter(|sampled| sampled.go == summary.go && !sampled.test.rejected) {
-            suite.add_test_case(TestCase::new(
-                format!("{} ({})", sampled.test.test, sampled.map),
-                TestCaseStatus::success(),
-            ));
-        }
-        suite.test_cases.iter_mut().for_each(|case| case.classname = Some(summary.go.as_str().into()));
-        xml.add_test_suite(suite);
+        let held = report.stats.iter().filter(|sampled| is_own(&sampled.go) && !sampled.test.rejected);
+        tests.extend(
+            held.map(|held| TestCase::new(format!("{} ({})", held.test.test, held.map), TestCaseStatus::success())),
+        );
+        xml.add_test_suite(suite(&summary.go, tests));
     }
+    let test_of_error = |error: &String| {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(printable(error));
+        TestCase::new(printable(error.lines().next().unwrap_or_default()), status)
+    };
     if !report.errors.is_empty() {
-        let mut suite = TestSuite::new("errors");
-        for error in &report.errors {
-            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_message(error);
-            suite.add_test_case(TestCase::new(error.lines().next().unwrap_or_default(), status));
-        }
-        xml.add_test_suite(suite);
+        xml.add_test_suite(suite("errors", report.errors.iter().map(test_of_error).collect()));
     }
     xml.to_string().expect("writing to a string")
+}
+
+fn test_of(finding: &Finding, deny_known: bool) -> TestCase {
+    let (problem, failure) = (&finding.problem, TestCaseStatus::non_success(NonSuccessKind::Failure));
+    let mut status = if finding.fails(deny_known) { failure } else { TestCaseStatus::skipped() };
+    // The text quotes lines of the user's file, comments and all.
+    let text = printable(&finding.render(&Renderer::plain()));
+    status.set_type(problem.rule.name()).set_message(printable(&problem.message)).set_description(text);
+    let cause = problem.known.map(|bug| bug.name()).or(problem.field.as_deref()).or(finding.path.as_deref());
+    TestCase::new(printable(&format!("{} {}", problem.rule, cause.unwrap_or_default())), status)
+}
+
+/// Some readers keep only one test of each name, so a repeated name gets a number.
+fn suite(name: &str, tests: Vec<TestCase>) -> TestSuite {
+    let (mut suite, mut seen) = (TestSuite::new(name), HashMap::new());
+    for mut test in tests {
+        let count = seen.entry(test.name.to_string()).and_modify(|count| *count += 1).or_insert(1);
+        if *count > 1 {
+            test.name = format!("{} #{count}", test.name.as_str()).into();
+        }
+        test.set_classname(name);
+        suite.add_test_case(test);
+    }
+    suite
 }

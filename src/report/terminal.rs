@@ -6,9 +6,9 @@ use std::fmt::Write;
 use annotate_snippets::Renderer;
 use indicatif::HumanCount;
 
-use super::{Finding, Report, Summary};
+use crate::check::{Finding, Report, Sampled, Status, Summary};
 use crate::judge::statistics::Test;
-use crate::search::sampling::Sampled;
+use crate::text::counted;
 
 /// How much a report says.
 #[derive(Clone, Copy, Default)]
@@ -36,9 +36,13 @@ pub fn summary(summary: &Summary) -> String {
     let Summary { go, cases, ops, seconds, skipped_cases, skipped_ops, .. } = summary;
     let judges = if summary.lockstep { "lockstep and rules" } else { "rules" };
     let mut text = format!("{go}:");
-    if cases + skipped_cases > 0 {
+    let failed = summary.failed_cases + summary.failed_once_cases;
+    if summary.passed_cases + failed + skipped_cases > 0 {
         text +=
             &format!(" {}, {} in {seconds:.1} s under {judges}", counted(*cases, "case"), counted(*ops, "operation"));
+    }
+    if failed > 0 {
+        text += &format!("; {} failed", counted(failed, "case"));
     }
     let skipped = [(*skipped_cases, "case"), (*skipped_ops, "operation")];
     let skipped: Vec<String> = skipped.iter().filter(|part| part.0 > 0).map(|part| counted(part.0, part.1)).collect();
@@ -56,10 +60,12 @@ pub fn summary(summary: &Summary) -> String {
             .collect::<String>()
     };
     if *cases > 0 && !summary.states.is_empty() {
-        text += &list("mix", &summary.mix, &|count| format!("{:.1}%", 100.0 * count as f64 / *ops as f64));
+        text += &list("mix", &summary.mix.by_name(), &|count| format!("{:.1}%", 100.0 * count as f64 / *ops as f64));
         text += &list("reached", &summary.states, &|count| HumanCount(count).to_string());
     }
-    summary.notes.iter().fold(text, |text, note| format!("{text}\n  note: {note}")) + "\n"
+    let reasons =
+        summary.skip_reasons.iter().map(|(why, &count)| format!("skipped {} because {why}", counted(count, "case")));
+    reasons.chain(summary.notes.iter().cloned()).fold(text, |text, note| format!("{text}\n  note: {note}")) + "\n"
 }
 
 pub fn statistics(tests: &[Sampled], style: Style) -> String {
@@ -102,17 +108,13 @@ pub(super) fn figures(test: &Test) -> (String, String) {
 pub fn conclusion(report: &Report, deny_known: bool) -> String {
     let failing = report.findings.iter().filter(|finding| finding.fails(deny_known)).count() as u64;
     let excused = report.findings.len() as u64 - failing;
-    let verdict = match (failing, report.errors.len()) {
-        (0, 0) => "ok",
-        (0, _) => "INCOMPLETE",
-        _ => "FAILED",
+    let verdict = match report.status(deny_known) {
+        Status::Clean => "ok",
+        Status::Finding => "FAILED",
+        Status::BadInput | Status::CouldNotRun => "INCOMPLETE",
     };
     let mut parts = vec![counted(report.cases, "case"), counted(report.ops, "operation"), counted(failing, "finding")];
     parts.extend((excused > 0).then(|| format!("{excused} known or waived")));
     parts.extend((!report.errors.is_empty()).then(|| counted(report.errors.len() as u64, "error")));
     format!("{verdict}: {} in {:.1} s\n", parts.join(", "), report.seconds)
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }

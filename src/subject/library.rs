@@ -2,32 +2,45 @@
 
 use std::hash::BuildHasher;
 
-use super::go_type::Key;
-use super::twin::grown;
-use super::{Answer, Machine, Outcome, Reply, Stop, Subject, Trace, interpret};
+use super::{Access, Declaration, Mode, Pace, Subject};
 use crate::Result;
-use crate::case::{Abilities, Action, Form, KeyKind, Program, Step};
+use crate::case::{
+    Abilities, Action, Answer, Form, KeyKind, Outcome, Panic, Primitives, Program, Reply, Step, Trace, grown, interpret,
+};
 use crate::map::inspect::Sink;
 use crate::map::table::Table;
 use crate::map::{Classic, Cursor, Entry, Family, GoState, Map, Swiss};
+use crate::twin::Key;
 
 /// The default map of one family.
-#[derive(Clone, Copy)]
-pub struct LibrarySubject {
-    pub swiss: bool,
+#[derive(Clone)]
+pub struct Library {
+    swiss: bool,
+    declaration: Declaration,
 }
 
-impl Subject for LibrarySubject {
-    fn name(&self) -> String {
-        if self.swiss { "SwissMap" } else { "ClassicMap" }.into()
+impl Library {
+    pub fn new(swiss: bool) -> Self {
+        let name = if swiss { "SwissMap" } else { "ClassicMap" };
+        let abilities = Abilities { nil: false, slots: false, ..Abilities::ALL };
+        Self {
+            swiss,
+            declaration: Declaration { access: Access::Structures, ..Declaration::new(name.into(), abilities) },
+        }
+    }
+}
+
+impl Subject for Library {
+    fn declaration(&self) -> &Declaration {
+        &self.declaration
     }
 
-    fn abilities(&self) -> Abilities {
-        Abilities { nil: false, ..Abilities::ALL }
+    fn sibling(&self, _: Mode) -> Box<dyn Subject> {
+        Box::new(self.clone())
     }
 
-    fn run(&mut self, program: &Program) -> Result<Trace> {
-        Ok(if self.swiss { Maps::<Swiss>::run(program) } else { Maps::<Classic>::run(program) })
+    fn receive(&mut self, programs: &[&Program], _: Pace) -> Result<Vec<Trace>> {
+        Ok(programs.iter().copied().map(if self.swiss { Maps::<Swiss>::run } else { Maps::<Classic>::run }).collect())
     }
 }
 
@@ -52,14 +65,13 @@ impl<F: Family> Maps<F> {
 
     /// Rust has no unhashable keys, so Go's panic comes from here.
     fn key(&self, code: u64) -> Reply<Key> {
-        if self.kind.is_unhashable(code) { Err(Stop::Panic) } else { Ok(Key::new(self.kind, code)) }
+        if self.kind.is_unhashable(code) { Err(Panic) } else { Ok(Key::new(self.kind, code)) }
     }
 }
 
-impl<F: Family> Machine for Maps<F> {
-    fn make(&mut self, map: usize, _: Form, hint: usize) -> Reply<()> {
+impl<F: Family> Primitives for Maps<F> {
+    fn make(&mut self, map: usize, _: Form, hint: usize) {
         *grown(&mut self.maps, map) = Some(Map::with_capacity(hint));
-        Ok(())
     }
 
     fn set(&mut self, map: usize, key: u64, value: u64) -> Reply<()> {
@@ -68,14 +80,13 @@ impl<F: Family> Machine for Maps<F> {
         Ok(())
     }
 
-    fn add(&mut self, map: usize, key: u64, value: u64) -> Reply<()> {
+    fn update(&mut self, map: usize, key: u64, change: impl Fn(u64) -> u64) -> Reply<()> {
         let key = self.key(key)?;
-        let add = |sum: &mut u64| *sum = sum.wrapping_add(value);
-        // Each of the two ways to change a value in place gets half of the amounts.
-        if value % 2 == 1 || self.map(map).get_mut(&key).map(add).is_none() {
+        // Each of the two ways to change a value in place gets half of the operands.
+        if change(0) % 2 == 1 || self.map(map).get_mut(&key).map(|value| *value = change(*value)).is_none() {
             let entry = self.map(map).entry(key);
-            let sum = if let Entry::Occupied(old) = &entry { old.get().wrapping_add(value) } else { value };
-            *entry.or_default() = sum;
+            let new = change(if let Entry::Occupied(old) = &entry { *old.get() } else { 0 });
+            *entry.or_default() = new;
         }
         Ok(())
     }
@@ -91,30 +102,27 @@ impl<F: Family> Machine for Maps<F> {
         Ok(())
     }
 
-    fn clear(&mut self, map: usize) -> Reply<()> {
+    fn clear(&mut self, map: usize) {
         self.map(map).clear();
-        Ok(())
     }
 
-    fn clone_map(&mut self, map: usize, source: usize) -> Reply<()> {
+    fn clone_map(&mut self, map: usize, source: usize) {
         let clone = self.map(source).clone();
         *grown(&mut self.maps, map) = Some(clone);
-        Ok(())
     }
 
-    fn start(&mut self, map: usize, iterator: usize) -> Reply<()> {
+    fn start(&mut self, map: usize, iterator: usize) {
         let cursor = self.map(map).cursor();
         *grown(&mut self.cursors, iterator) = Some(cursor);
-        Ok(())
     }
 
-    fn next(&mut self, map: usize, iterator: usize) -> Reply<Option<(u64, u64)>> {
+    fn next(&mut self, map: usize, iterator: usize) -> Option<(u64, u64)> {
         let both = self.cursors[iterator].as_mut().zip(self.maps[map].as_ref());
-        Ok(both.and_then(|(cursor, map)| cursor.next(map)).map(|(key, &value)| (key.code, value)))
+        both.and_then(|(cursor, map)| cursor.next(map)).map(|(key, &value)| (key.code, value))
     }
 
-    fn len(&mut self, map: usize) -> Reply<usize> {
-        Ok(self.map(map).len())
+    fn len(&mut self, map: usize) -> usize {
+        self.map(map).len()
     }
 
     fn leave_loop(&mut self) {

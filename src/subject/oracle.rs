@@ -1,88 +1,68 @@
-//! Real Go: a long-lived oracle process, and the wire to it.
+//! Real Go: a long-lived oracle process, and the wire to it. docs/architecture.md gives the format.
 
 use std::io::{self, BufReader, Read, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::process::Process;
-use super::{Failure, Model, Subject, Trace};
-use crate::case::{Abilities, Hash, Program};
+use super::{Access, Declaration, Mode, Pace, Subject};
+use crate::case::{Abilities, Answer, Failure, Hash, KeyKind, Program, Trace};
 use crate::map::hash::aes_available;
 use crate::toolchain::{Binary, Build, Toolchain};
 use crate::{Error, Result, interrupt};
 
 const GREETING: u64 = u64::from_le_bytes(*b"gomap01\0");
+/// Stands in place of a reply's length, before one answer of a case that is still running.
+const PROGRESS: u64 = 1 << 63;
 /// A reply with more words than this is garbage.
 const MAX_REPLY_WORDS: u64 = 1 << 30;
-
-/// How far the oracle reaches into the runtime.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// It sets the randomness, and reads the runtime's structures.
-    Pinned,
-    /// The same, and Go overwrites what its collector frees, so that any later use of it shows.
-    Clobbering,
-    /// It only reads them.
-    Observed,
-    /// It does neither, so it works on any Go.
-    Plain,
-    /// Its one answer is the nanoseconds that the case took: Go's own pace, for benchmarks.
-    Silent,
-}
+/// A loop through wild pointers may allocate all the while, so a throwaway process gets no longer for an answer.
+const THROWAWAY_PATIENCE: Duration = Duration::from_millis(300);
 
 /// One Go's oracle. Its process starts again whenever it has died.
 pub struct Oracle {
     go: Toolchain,
     binary: Binary,
     mode: Mode,
+    patience: Duration,
+    declaration: Declaration,
     process: Option<Process>,
     request: Vec<u64>,
-    /// How long a small request may take before it counts as a hang.
-    patience: Duration,
-    /// Shared with its siblings.
-    stopped_by_chance: Arc<AtomicBool>,
-    /// Both this machine and the oracle have the AES hash of amd64.
-    pub has_aes: bool,
-    /// The oracle could replace the hasher of `chosen` keys.
-    pub chooses_hashes: bool,
 }
 
 impl Oracle {
-    /// Builds the oracle if need be, and starts it.
-    pub fn start(go: &Toolchain, mode: Mode) -> Result<Self> {
-        let binary = go.oracle(if mode == Mode::Plain { Build::Plain } else { Build::Inspecting })?;
-        let unstarted = Self {
+    /// How long Go may take over one operation, unless the user says otherwise.
+    pub const PATIENCE: Duration = Duration::from_secs(20);
+
+    /// Starts `binary`, which is an oracle for `go`, and asks what it can do.
+    pub fn start(go: &Toolchain, binary: Binary, patience: Duration) -> Result<Self> {
+        let pinned = binary.build == Build::Inspecting;
+        let name = format!("{}{}", go.name(), if pinned { "" } else { " (plain)" });
+        let declaration = Declaration {
+            access: if pinned { Access::Pinned } else { Access::Answers },
+            patience: Some(patience),
+            in_own_process: true,
+            ..Declaration::new(name, Abilities { slots: pinned, ..go.profile.abilities() })
+        };
+        let mut oracle = Self {
             go: go.clone(),
             binary,
-            mode,
+            mode: Mode::Usual,
+            patience,
+            declaration,
             process: None,
             request: Vec::new(),
-            patience: patience(),
-            stopped_by_chance: Arc::default(),
-            has_aes: false,
-            chooses_hashes: false,
         };
-        unstarted.sibling(mode)
-    }
-
-    /// Another process of the same oracle.
-    pub fn sibling(&self, mode: Mode) -> Result<Self> {
-        let (go, binary, stopped_by_chance) =
-            (self.go.clone(), self.binary.clone(), Arc::clone(&self.stopped_by_chance));
-        let mut oracle = Self { go, binary, mode, process: None, request: Vec::new(), stopped_by_chance, ..*self };
-        oracle.process = Some(oracle.spawn()?);
+        let (process, abilities) = oracle.spawn()?;
+        oracle.process = Some(process);
+        let (has_aes, chooses_hashes) = (abilities & 1 != 0 && aes_available(), abilities & 2 != 0);
+        oracle.declaration.hashes = if has_aes { vec![Hash::Aes, Hash::Portable] } else { vec![Hash::Portable] };
+        oracle.declaration.keys.retain(|&key| key != KeyKind::Chosen || chooses_hashes || !pinned);
         Ok(oracle)
     }
 
-    /// Whether it or a sibling has died or hung on cases that it then ran.
-    pub fn has_stopped_by_chance(&self) -> bool {
-        self.stopped_by_chance.load(Relaxed)
-    }
-
-    fn spawn(&mut self) -> Result<Process> {
+    fn spawn(&self) -> Result<(Process, u64)> {
         let mut result = self.greet();
         if result.is_err() && !interrupt::requested() && self.go.repair(&self.binary)? {
             result = self.greet();
@@ -91,107 +71,94 @@ impl Oracle {
         result.map_err(|cause| Error::Environment(format!("the oracle for {} does not start: {cause}", self.go.name())))
     }
 
-    fn greet(&mut self) -> std::result::Result<Process, String> {
+    fn greet(&self) -> std::result::Result<(Process, u64), String> {
         let mut command = self.binary.command();
         // A stack that shrinks or is interrupted by signals would take random draws in the middle of a step.
         let settings =
-            format!("gcshrinkstackoff=1,asyncpreemptoff=1,clobberfree={}", u8::from(self.mode == Mode::Clobbering));
+            format!("gcshrinkstackoff=1,asyncpreemptoff=1,clobberfree={}", u8::from(self.mode == Mode::Throwaway));
         command.env("GODEBUG", settings).env("GOMAXPROCS", "1");
         command.env_remove("GOGC").env_remove("GOMEMLIMIT").env_remove("GOTRACEBACK");
         let mut process = Process::spawn(&mut command).map_err(|error| error.to_string())?;
-        match process.within(self.patience, |process| read_vec::<u64>(&mut process.output, 3)).as_deref() {
-            Ok(&[2, GREETING, abilities]) => {
-                self.has_aes = abilities & 1 != 0 && aes_available();
-                self.chooses_hashes = abilities & 2 != 0;
-                Ok(process)
-            }
-            _ => Err(match process.failure() {
-                Failure::Crash(cause) => cause,
-                Failure::Hang => "it does not answer".into(),
-            }),
+        process.group.set_deadline(Some(self.patience.max(Self::PATIENCE)));
+        let greeting = read_vec::<u64>(&mut process.output, 3);
+        process.group.set_deadline(None);
+        match greeting.as_deref() {
+            Ok(&[2, GREETING, abilities]) => Ok((process, abilities)),
+            _ => Err(process.cause_of_death().unwrap_or_else(|| "it does not answer".into())),
         }
     }
 
-    /// Sends `programs` in one batch, calls `meanwhile`, and returns their traces.
-    ///
-    /// If the oracle dies or hangs, each program runs again alone. Only one that does it again is to blame.
-    pub fn run_batch(&mut self, programs: &[&Program], meanwhile: impl FnOnce()) -> Result<Vec<Trace>> {
-        let failure = match self.exchange(programs, meanwhile)? {
-            Ok(traces) => return Ok(traces),
-            Err(failure) => failure,
-        };
-        self.go.repair(&self.binary)?;
-        let traces = programs.iter().map(|program| self.run_alone(program)).collect::<Result<Vec<Trace>>>()?;
-        if traces.iter().all(|trace| trace.failure.is_none()) {
-            self.stopped_by_chance.store(true, Relaxed);
-            let cause = if let Failure::Crash(cause) = &failure { cause } else { "no answer" };
-            eprintln!("note: the oracle for {} stopped ({cause}); restarted, it ran the same cases", self.go.name());
+    /// How long to wait for the oracle's next message.
+    fn limit(&self, pace: Pace) -> Duration {
+        match pace {
+            _ if self.mode == Mode::Throwaway => THROWAWAY_PATIENCE,
+            Pace::Stepwise => self.patience,
+            _ => pace.limit(self.patience) + Duration::from_micros(10 * self.request.len() as u64),
         }
-        Ok(traces)
     }
 
-    fn run_alone(&mut self, program: &Program) -> Result<Trace> {
-        Ok(self.exchange(&[program], || ())?.map_or_else(Trace::failed, |mut traces| traces.remove(0)))
-    }
-
-    /// Runs a program that may corrupt memory, in a process that runs nothing else.
-    pub fn run_disposably(&self, program: &Program) -> Result<Trace> {
-        let mut disposable = self.sibling(Mode::Clobbering)?;
-        // A loop through wild pointers may allocate all the while.
-        disposable.patience = Duration::from_millis(300);
-        disposable.run_alone(program)
-    }
-
-    fn exchange(
-        &mut self,
-        programs: &[&Program],
-        meanwhile: impl FnOnce(),
-    ) -> Result<std::result::Result<Vec<Trace>, Failure>> {
-        let mut process = match self.process.take() {
-            Some(process) => process,
-            None => self.spawn()?,
-        };
-        self.request.clear();
-        self.request.push(0);
-        programs.iter().for_each(|program| encode(program, self.mode, &mut self.request));
-        self.request[0] = self.request.len() as u64 - 1;
-        let limit = self.patience + Duration::from_micros(10 * self.request.len() as u64);
-        let sent = process.within(limit, |process| process.input.write_all(cast_slice(&self.request)));
-        meanwhile();
-        match sent.and_then(|()| process.within(limit, |process| receive(&mut process.output, programs.len()))) {
-            Ok(traces) => {
-                self.process = Some(process);
-                Ok(Ok(traces))
+    /// The traces of `count` programs. The answers that come ahead of them go to `early`.
+    fn read(&self, process: &mut Process, count: usize, pace: Pace, early: &mut Vec<Answer>) -> io::Result<Vec<Trace>> {
+        let mut input = BufReader::with_capacity(if count == 1 { 8 << 10 } else { 64 << 10 }, &mut process.output);
+        loop {
+            process.group.set_deadline(Some(self.limit(pace)));
+            if read_vec::<u64>(&mut input, 1)? != [PROGRESS] {
+                process.group.set_deadline(Some(self.limit(pace).max(self.limit(Pace::Hurried))));
+                return (0..count).map(|_| read_trace(&mut input)).collect();
             }
-            Err(_) => interrupt::check().map(|()| Err(process.failure())),
+            early.extend(read_vec::<Answer>(&mut input, 4)?);
         }
     }
 }
 
 impl Subject for Oracle {
-    fn name(&self) -> String {
-        format!("{}{}", self.go.name(), if self.mode == Mode::Plain { " (plain)" } else { "" })
+    fn declaration(&self) -> &Declaration {
+        &self.declaration
     }
 
-    fn abilities(&self) -> Abilities {
-        Model::new(self.go.profile).abilities()
+    fn sibling(&self, mode: Mode) -> Box<dyn Subject> {
+        let (go, binary, declaration) = (self.go.clone(), self.binary.clone(), self.declaration.clone());
+        Box::new(Self { go, binary, mode, declaration, process: None, request: Vec::new(), ..*self })
     }
 
-    fn run(&mut self, program: &Program) -> Result<Trace> {
-        Ok(self.run_batch(&[program], || ())?.remove(0))
+    fn send(&mut self, programs: &[&Program], pace: Pace) -> Result<()> {
+        let mut process = self.process.take().map_or_else(|| self.spawn().map(|started| started.0), Ok)?;
+        let pinned = self.declaration.access == Access::Pinned && self.mode != Mode::Observed;
+        self.request.clear();
+        self.request.push(0);
+        programs.iter().for_each(|program| encode(program, pinned, pace == Pace::Stepwise, &mut self.request));
+        self.request[0] = self.request.len() as u64 - 1;
+        process.group.set_deadline(Some(self.limit(Pace::Usual)));
+        // If the oracle no longer reads, the missing reply will tell.
+        let _ = process.input.write_all(cast_slice(&self.request));
+        process.group.set_deadline(None);
+        self.process = Some(process);
+        Ok(())
+    }
+
+    fn receive(&mut self, programs: &[&Program], pace: Pace) -> Result<Vec<Trace>> {
+        let (mut process, mut answers) = (self.process.take().expect("the programs were sent"), Vec::new());
+        if let Ok(traces) = self.read(&mut process, programs.len(), pace, &mut answers) {
+            process.group.set_deadline(None);
+            self.process = Some(process);
+            return Ok(traces);
+        }
+        interrupt::check()?;
+        let silence = if pace == Pace::Stepwise { Failure::Hang } else { Failure::Late };
+        let failure = process.cause_of_death().map_or(silence, Failure::Crash);
+        if self.mode != Mode::Throwaway && self.go.repair(&self.binary)? {
+            // The file was damaged, which is no fault of Go's.
+            self.send(programs, pace)?;
+            return self.receive(programs, pace);
+        }
+        Ok(vec![Trace { answers, ..Trace::failed(failure) }])
     }
 }
 
-/// `GOMAP_TIMEOUT` seconds, or 20.
-fn patience() -> Duration {
-    Duration::from_secs(std::env::var("GOMAP_TIMEOUT").ok().and_then(|text| text.parse().ok()).unwrap_or(20))
-}
-
-fn encode(program: &Program, mode: Mode, request: &mut Vec<u64>) {
-    let flags = u64::from(matches!(mode, Mode::Pinned | Mode::Clobbering))
-        | u64::from(program.hash == Hash::Aes) << 1
-        | u64::from(program.detail) << 2;
-    let flags = flags | u64::from(mode == Mode::Silent) << 3;
+fn encode(program: &Program, pinned: bool, stepwise: bool, request: &mut Vec<u64>) {
+    // In the order of the flags in `go-oracle/machine.go`.
+    let flags = [pinned, program.hash == Hash::Aes, program.detail, stepwise];
+    let flags = flags.iter().rfold(0, |flags, &flag| flags << 1 | u64::from(flag));
     let literals = program.strings.literals();
     request.extend([program.key as u64, program.value as u64, flags, program.seed]);
     request.extend([program.steps.len() as u64, literals.len() as u64]);
@@ -213,19 +180,14 @@ fn read_vec<T: Pod>(input: &mut impl Read, words: u64) -> io::Result<Vec<T>> {
     Ok(items)
 }
 
-fn receive(output: &mut impl Read, count: usize) -> io::Result<Vec<Trace>> {
-    let mut input = BufReader::with_capacity(if count == 1 { 8 << 10 } else { 64 << 10 }, output);
-    input.read_exact(&mut [0; 8])?;
-    let read_trace = |_| {
-        let mut sizes = [0_u64; 3];
-        input.read_exact(cast_slice_mut(&mut sizes))?;
-        let (answers, states) = (read_vec(&mut input, sizes[0])?, read_vec(&mut input, sizes[1])?);
-        let words: Vec<u64> = read_vec(&mut input, sizes[2])?;
-        let (mut dumps, mut rest) = (Vec::new(), &words[..]);
-        while let Some(&len) = rest.split_off_first() {
-            dumps.push(rest.split_off(..len as usize).ok_or(io::ErrorKind::InvalidData)?.to_vec());
-        }
-        Ok(Trace { answers, states, dumps, ..Trace::default() })
-    };
-    (0..count).map(read_trace).collect()
+fn read_trace(input: &mut impl Read) -> io::Result<Trace> {
+    let mut sizes = [0_u64; 3];
+    input.read_exact(cast_slice_mut(&mut sizes))?;
+    let (answers, states) = (read_vec(input, sizes[0])?, read_vec(input, sizes[1])?);
+    let words: Vec<u64> = read_vec(input, sizes[2])?;
+    let (mut dumps, mut rest) = (Vec::new(), &words[..]);
+    while let Some(&len) = rest.split_off_first() {
+        dumps.push(rest.split_off(..len as usize).ok_or(io::ErrorKind::InvalidData)?.to_vec());
+    }
+    Ok(Trace { answers, states, dumps, ..Trace::default() })
 }

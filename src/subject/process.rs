@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Failure;
+use super::Countdown;
 use crate::interrupt;
+use crate::text::excerpt;
 
-const POLL: Duration = Duration::from_millis(50);
 /// How long a child that has closed its pipes gets to exit by itself, so that its own status is reported.
 const GRACE: Duration = Duration::from_millis(300);
 /// How much of a child's standard error is kept, at each end.
@@ -18,7 +18,7 @@ const KEPT_BYTES: u64 = 4096;
 
 struct Watched {
     child: Child,
-    deadline: Option<Instant>,
+    deadline: Option<Countdown>,
     timed_out: bool,
     /// The group is killed only once, since its number may be reused afterwards.
     killed: bool,
@@ -50,11 +50,11 @@ fn lock(watched: &Mutex<Watched>) -> MutexGuard<'_, Watched> {
 pub struct Process {
     pub input: ChildStdin,
     pub output: ChildStdout,
-    pub group: Group,
+    pub group: ProcessGroup,
 }
 
 /// A child and its descendants. They are killed when it exits or misses a deadline, on an interrupt, and on drop.
-pub struct Group {
+pub struct ProcessGroup {
     watched: Arc<Mutex<Watched>>,
     errors: Receiver<Vec<u8>>,
 }
@@ -75,13 +75,13 @@ impl Process {
         thread::spawn(move || {
             while let Some(watched) = weak.upgrade() {
                 let mut child = lock(&watched);
-                child.timed_out |= child.deadline.is_some_and(|deadline| deadline < Instant::now());
+                child.timed_out |= child.deadline.as_mut().is_some_and(Countdown::is_over);
                 if child.timed_out || interrupt::requested() || child.has_exited() {
                     return child.kill();
                 }
                 drop(child);
                 drop(watched);
-                thread::sleep(POLL);
+                thread::sleep(Countdown::POLL);
             }
         });
         let (keep, errors) = mpsc::channel();
@@ -96,24 +96,22 @@ impl Process {
             }
             let _ = keep.send(kept);
         });
-        Ok(Self { input, output, group: Group { watched, errors } })
+        Ok(Self { input, output, group: ProcessGroup { watched, errors } })
     }
 
-    /// Runs `talk`, and kills the child if that takes longer than `limit`, which makes its I/O fail.
-    pub fn within<T>(&mut self, limit: Duration, talk: impl FnOnce(&mut Self) -> T) -> T {
-        lock(&self.group.watched).deadline = Some(Instant::now() + limit);
-        let result = talk(self);
-        lock(&self.group.watched).deadline = None;
-        result
-    }
-
-    /// Ends a child whose I/O has failed, and says what became of it.
-    pub fn failure(self) -> Failure {
-        if lock(&self.group.watched).timed_out { Failure::Hang } else { Failure::Crash(self.group.last_words()) }
+    /// Ends a child whose I/O has failed. Gives its last words, or `None` if it missed a deadline.
+    pub fn cause_of_death(self) -> Option<String> {
+        let timed_out = lock(&self.group.watched).timed_out;
+        (!timed_out).then(|| self.group.last_words())
     }
 }
 
-impl Group {
+impl ProcessGroup {
+    /// Kills the child unless this is called again within `limit`, which makes its I/O fail.
+    pub fn set_deadline(&self, limit: Option<Duration>) {
+        lock(&self.watched).deadline = limit.map(Countdown::new);
+    }
+
     pub fn has_exited(&self) -> bool {
         lock(&self.watched).has_exited()
     }
@@ -141,14 +139,7 @@ impl Group {
     }
 }
 
-/// The start of a child's `line`, safe to print.
-pub fn excerpt(line: &str) -> String {
-    const CHARACTERS: usize = 160;
-    let start: String = line.chars().take(CHARACTERS).collect();
-    crate::report::printable(&start) + if start.len() < line.len() { "..." } else { "" }
-}
-
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         let mut watched = lock(&self.watched);
         watched.kill();

@@ -8,9 +8,10 @@ use std::process::Command;
 use sha2::{Digest, Sha256};
 
 use super::store::remove_tree;
-use super::{Toolchain, announce, fingerprint, run, source};
+use super::{Toolchain, announce, fingerprint, run};
+use crate::emit::oracle as source;
 use crate::error::Context;
-use crate::map::profile::Clear;
+use crate::map::behaviour::Clear;
 use crate::map::random::Generator;
 use crate::{Error, Result, console};
 
@@ -26,7 +27,7 @@ pub enum Build {
 #[derive(Clone, Debug)]
 pub struct Binary {
     pub path: PathBuf,
-    build: Build,
+    pub build: Build,
 }
 
 impl Binary {
@@ -64,10 +65,10 @@ impl Toolchain {
         }
         match self.build(&binary) {
             // An install of ours that cannot build even the plain oracle is damaged.
-            Err(Error::Environment(_)) if self.root == self.store.root_for(self.version) && self.is_damaged() => {
+            Err(Error::Environment(_)) if self.root == self.store.root_for(self.version()) && self.is_damaged() => {
                 console::note(&format!("the cached {} is damaged", self.name()));
                 remove_tree(&self.root);
-                self.store.install(self.version)?;
+                self.store.install(self.version())?;
                 self.build(&binary).map(|()| binary)
             }
             result => result.map(|()| binary),
@@ -90,18 +91,21 @@ impl Toolchain {
         Ok(damaged)
     }
 
-    fn arguments(&self, build: Build) -> Vec<String> {
+    /// The arguments of `go` that build the source in the current folder into a file named `oracle`.
+    pub fn arguments(&self, build: Build) -> Vec<String> {
         let profile = &self.profile;
         let tags = [
             ("inspect", true),
             ("swiss", profile.swiss),
             ("clearseq", profile.behaviour.clear == Clear::Sequence),
             ("chacha", profile.generator == Generator::ChaCha8),
-            ("mapspkg", profile.keys_in_maps_package),
+            // The hash keys have moved to `internal/runtime/maps`.
+            ("mapspkg", self.release.series >= 27),
         ];
         let inspecting = build == Build::Inspecting;
         let tags: Vec<&str> = tags.iter().filter(|tag| tag.1 && inspecting).map(|tag| tag.0).collect();
-        let linker = if profile.checks_linknames && inspecting { "-w -checklinkname=0" } else { "-w" };
+        // From Go 1.23, the linker refuses `go:linkname` unless told otherwise.
+        let linker = if self.release.series >= 23 && inspecting { "-w -checklinkname=0" } else { "-w" };
         vec!["build".into(), format!("-tags={}", tags.join(",")), format!("-ldflags={linker}"), "-o=oracle".into()]
     }
 

@@ -8,11 +8,13 @@ use duct::cmd;
 use sha2::{Digest, Sha256};
 
 use super::{Store, announce, go_in, run};
+use crate::case::Version;
 use crate::error::Context;
-use crate::map::profile::Version;
 use crate::{Error, Result, console};
 
 const OFFICIAL_ARCHIVES: &str = "https://dl.google.com/go";
+/// From this release on, `GOTOOLCHAIN` can fetch a Go, and a Go can fetch others.
+const FIRST_SWITCHING: Version = Version(21, 0);
 
 type Route = fn(Version, &Path, &Store) -> Result<PathBuf>;
 
@@ -21,7 +23,7 @@ pub fn fetch(version: Version, scratch: &Path, store: &Store) -> Result<PathBuf>
     let mirror = std::env::var_os("GOMAP_GO_ARCHIVES").is_some();
     let routes: [(&str, bool, Route); 3] = [
         ("conda-forge", !mirror && which::which("micromamba").is_ok(), from_conda_forge),
-        ("Go's toolchain switch", !mirror && version.switches_toolchains(), from_toolchain_switch),
+        ("Go's toolchain switch", !mirror && version >= FIRST_SWITCHING, from_toolchain_switch),
         ("the official archive", true, from_archive),
     ];
     for (name, _, route) in routes.into_iter().filter(|route| route.1) {
@@ -36,6 +38,11 @@ pub fn fetch(version: Version, scratch: &Path, store: &Store) -> Result<PathBuf>
     Err(Error::Environment(format!("cannot install Go {version}; install it yourself and give --go its path")))
 }
 
+/// The spelling in Go's archive names, where the first release of an old series has no `.0`.
+fn official_name(version: Version) -> String {
+    if version.1 == 0 && version < FIRST_SWITCHING { format!("go1.{}", version.0) } else { format!("go{version}") }
+}
+
 fn from_conda_forge(version: Version, scratch: &Path, _: &Store) -> Result<PathBuf> {
     let create = |package: &str| {
         let prefix = scratch.join(package);
@@ -48,12 +55,12 @@ fn from_conda_forge(version: Version, scratch: &Path, _: &Store) -> Result<PathB
 }
 
 fn from_toolchain_switch(version: Version, scratch: &Path, store: &Store) -> Result<PathBuf> {
-    let host = store.at_hand().into_iter().find(|go| go.version.switches_toolchains());
+    let host = store.at_hand().into_iter().find(|go| go.version() >= FIRST_SWITCHING);
     let host = host.ok_or_else(|| Error::Environment("it needs a Go that can switch, and none is at hand".into()))?;
     // The user's settings stay, because they say which proxy to ask.
     let switch = cmd!(go_in(&host.root), "env", "GOROOT")
         .dir(scratch)
-        .env("GOTOOLCHAIN", version.official_name())
+        .env("GOTOOLCHAIN", official_name(version))
         .env("GOMODCACHE", scratch.join("modules"))
         .env("GOWORK", "off");
     let root = run(&["GOROOT", "GOFLAGS", "GOOS", "GOARCH", "GOEXPERIMENT"]
@@ -69,7 +76,7 @@ fn from_toolchain_switch(version: Version, scratch: &Path, store: &Store) -> Res
 fn from_archive(version: Version, scratch: &Path, _: &Store) -> Result<PathBuf> {
     let os = if OS == "macos" { "darwin" } else { OS };
     let arch = if ARCH == "aarch64" { "arm64" } else { "amd64" };
-    let name = format!("{}.{os}-{arch}.{}", version.official_name(), if cfg!(windows) { "zip" } else { "tar.gz" });
+    let name = format!("{}.{os}-{arch}.{}", official_name(version), if cfg!(windows) { "zip" } else { "tar.gz" });
     let base = std::env::var("GOMAP_GO_ARCHIVES").unwrap_or_else(|_| OFFICIAL_ARCHIVES.into());
     let download = |name: &str| {
         let (url, file) = (format!("{}/{name}", base.trim_end_matches('/')), scratch.join(name));

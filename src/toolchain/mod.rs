@@ -1,16 +1,9 @@
 //! Finds or installs a Go, and builds and caches its oracle.
-//!
-//! ```no_run
-//! let go = gomap::toolchain::Store::new(false)?.get(&"1.23".parse().unwrap())?;
-//! go.command(&["version"]).run().unwrap();
-//! # Ok::<(), gomap::Error>(())
-//! ```
 
 mod build;
+mod choice;
 mod fingerprint;
 mod install;
-mod release;
-mod source;
 mod store;
 
 use std::ffi::OsStr;
@@ -18,11 +11,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use build::{Binary, Build};
-pub use release::{Choice, Release};
+pub use choice::{Choice, DEFAULT_CLASSIC, DEFAULT_SWISS, all_releases};
 pub use store::Store;
 
+use crate::case::{Release, Version};
 use crate::error::Context;
-use crate::map::profile::{Profile, Version};
+use crate::twin::Profile;
 use crate::{Error, Result, console, interrupt};
 
 /// A Go on this machine.
@@ -30,10 +24,10 @@ use crate::{Error, Result, console, interrupt};
 pub struct Toolchain {
     /// Its `GOROOT`.
     pub root: PathBuf,
-    pub version: Version,
-    /// It builds with `GOEXPERIMENT=noswissmap`.
-    pub noswiss: bool,
+    pub release: Release,
     pub profile: Profile,
+    /// It is newer than any release that gomap knows, or a development build, so its profile is a guess.
+    pub guessed: bool,
     /// The version as Go spells it, such as `go1.21.5` or `go1.28-4f2a`.
     label: String,
     store: Store,
@@ -42,36 +36,23 @@ pub struct Toolchain {
 impl Toolchain {
     /// The name in reports.
     pub fn name(&self) -> String {
-        format!("{}{}", self.label, if self.noswiss { "-noswiss" } else { "" })
+        format!("{}{}", self.label, if self.release.noswiss { "-noswiss" } else { "" })
     }
 
-    pub fn release(&self) -> Release {
-        Release { series: self.version.0, patch: Some(self.version.1), noswiss: self.noswiss }
+    fn version(&self) -> Version {
+        self.release.version()
     }
 
-    /// The flag that chooses this Go again, if naming its release might choose another.
-    pub fn flag(&self) -> String {
-        let by_name = self.store.find(&self.release()).is_some_and(|go| go.root == self.root);
-        let path = go_in(&self.root).display().to_string();
-        if by_name { String::new() } else { format!(" --go {}", crate::report::shell_word(&path)) }
+    /// The path of its `go`, if naming its release might choose another.
+    pub fn path_if_ambiguous(&self) -> Option<PathBuf> {
+        self.store.find(&self.release).is_none_or(|go| go.root != self.root).then(|| go_in(&self.root))
     }
 
     /// A `go` command of this toolchain, out of reach of the user's build settings. Those for fetching
     /// modules stay.
     pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> duct::Expression {
-        const KEPT: [&str; 10] = [
-            "GOPROXY",
-            "GONOPROXY",
-            "GOPRIVATE",
-            "GOSUMDB",
-            "GONOSUMDB",
-            "GOAUTH",
-            "GOINSECURE",
-            "GOMODCACHE",
-            "GOPATH",
-            "GOTMPDIR",
-        ];
-        let is_setting = |name: &str| name.starts_with("GO") && !KEPT.contains(&name);
+        const KEPT: &str = "GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB GOAUTH GOINSECURE GOMODCACHE GOPATH GOTMPDIR";
+        let is_setting = |name: &str| name.starts_with("GO") && KEPT.split(' ').all(|kept| kept != name);
         let inherited = std::env::vars_os().filter(|(name, _)| !name.to_str().is_some_and(is_setting));
         duct::cmd(go_in(&self.root), arguments.iter().map(AsRef::as_ref))
             .env("GOROOT", &self.root)
@@ -80,10 +61,10 @@ impl Toolchain {
             .env("GOWORK", "off")
             .env("GOTOOLCHAIN", "local")
             .env("CGO_ENABLED", "0")
-            .env("GOEXPERIMENT", if self.noswiss { "noswissmap" } else { "" })
+            .env("GOEXPERIMENT", if self.release.noswiss { "noswissmap" } else { "" })
             .env("GOARCH", std::env::var_os("GOMAP_GOARCH").unwrap_or_default())
-            // The cache may lie in someone's repository.
-            .env("GOFLAGS", if self.profile.stamps_builds { "-buildvcs=false" } else { "" })
+            // The cache may lie in someone's repository, which a build asks about from Go 1.18 on.
+            .env("GOFLAGS", if self.release.series >= 18 { "-buildvcs=false" } else { "" })
             .full_env(inherited)
     }
 }

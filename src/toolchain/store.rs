@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{Choice, Release, Toolchain, go_in, install, run};
+use super::{Choice, DEFAULT_CLASSIC, DEFAULT_SWISS, Toolchain, go_in, install, run};
+use crate::case::{Release, Version};
 use crate::error::Context;
-use crate::map::profile::{DEFAULT_SWISS, OLDEST_HERE, Profile, SERIES, Version};
+use crate::twin::Profile;
 use crate::{Error, Result};
 
 /// gomap's cache folder: `GOMAP_CACHE`, or `gomap` in the user's cache.
@@ -85,11 +86,11 @@ impl Store {
         }
         // An older patch release that was fetched to show a bug must not stand in for its series.
         let stands_in = |go: &Toolchain| release.patch.is_some() || !go.root.starts_with(&self.folder);
-        let found =
-            self.at_hand().into_iter().find(|go| release.accepts(go.version) && !go.profile.guessed && stands_in(go));
-        found
-            .or_else(|| self.on_path().filter(|go| release.accepts(go.version)))
-            .and_then(|go| self.open(&go.root, release.noswiss).ok())
+        let fits = |go: &Toolchain| {
+            go.release.series == release.series && release.patch.is_none_or(|patch| go.release.patch == Some(patch))
+        };
+        let found = self.at_hand().into_iter().find(|go| fits(go) && !go.guessed && stands_in(go));
+        found.or_else(|| self.on_path().filter(fits)).and_then(|go| self.open(&go.root, release.noswiss).ok())
     }
 
     /// Every Go at hand, the one on PATH first.
@@ -97,7 +98,7 @@ impl Store {
         let folders = [Some(self.folder.join("go")), dirs::home_dir().map(|home| home.join("sdk"))];
         let roots = folders.iter().flatten().filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
         let mut others: Vec<Toolchain> = roots.filter_map(|entry| self.open(&entry.path(), false).ok()).collect();
-        others.sort_by_key(|go| std::cmp::Reverse(go.version));
+        others.sort_by_key(|go| std::cmp::Reverse(go.version()));
         self.on_path().into_iter().chain(others).collect()
     }
 
@@ -108,9 +109,9 @@ impl Store {
     /// The toolchains that `--go` chose. With no choice: the oldest classic Go, and a Swiss one.
     pub fn choose(&self, choices: &[Choice]) -> Result<Vec<Toolchain>> {
         if choices.is_empty() {
-            let classic = self.get(&Release::series_of(OLDEST_HERE))?;
+            let classic = self.get(&DEFAULT_CLASSIC)?;
             let swiss = self.on_path().filter(|go| go.profile.swiss);
-            return Ok(vec![classic, swiss.map_or_else(|| self.get(&Release::series_of(DEFAULT_SWISS)), Ok)?]);
+            return Ok(vec![classic, swiss.map_or_else(|| self.get(&DEFAULT_SWISS), Ok)?]);
         }
         let get = |choice| match choice {
             Choice::Release(release) => self.get(&release),
@@ -145,15 +146,19 @@ impl Store {
             .or_else(|_| run(&duct::cmd(go_in(root), ["version"]).env("GOROOT", root).env("GOTOOLCHAIN", "local")))?;
         let label = text.split_whitespace().find(|word| word.starts_with("go1.")).unwrap_or("go-devel").to_owned();
         let mut numbers = label.split(['.', '-', 'r', 'b']).skip(1).map(|number| number.parse().ok());
-        let newest = SERIES[SERIES.len() - 1];
-        let series = numbers.next().flatten().unwrap_or(newest.0);
-        let is_release = label.split('.').count() > 2;
-        let version = Version(series, numbers.next().flatten().filter(|_| is_release).unwrap_or(0));
-        let mut profile = Profile::of(version, noswiss).ok_or_else(|| {
-            Error::Input(format!("{label} is older than Go 1.{}, the oldest that gomap knows", SERIES[0].0))
-        })?;
-        profile.guessed |= text.contains("devel");
-        Ok(Toolchain { root: root.to_owned(), version, noswiss, profile, label, store: self.clone() })
+        let series = numbers.next().flatten().unwrap_or(Release::NEWEST.series);
+        let patch = numbers.next().flatten().filter(|_| label.split('.').count() > 2).unwrap_or(0);
+        let release = Release { series, patch: Some(patch), noswiss }.checked();
+        let release = release.map_err(|cause| Error::Input(format!("it is {label}, and {cause}")))?;
+        let guessed = series > Release::NEWEST.series || text.contains("devel");
+        Ok(Toolchain {
+            root: root.to_owned(),
+            release,
+            profile: Profile::of(release),
+            guessed,
+            label,
+            store: self.clone(),
+        })
     }
 }
 

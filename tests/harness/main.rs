@@ -5,13 +5,15 @@ mod bugs;
 mod command;
 #[cfg(unix)]
 mod faults;
-mod formats;
-mod lockstep;
+mod layers;
+mod outputs;
 mod releases;
-mod rules;
 mod search;
 mod show;
 mod statistics;
 mod support;
 #[cfg(target_os = "linux")]
 mod toolchains;
+mod verdicts;
+#[cfg(target_os = "linux")]
+mod without_root;

@@ -1,7 +1,7 @@
 //! Every Go series, and the differences between them.
 
-use gomap::case::corpus;
-use gomap::toolchain::Release;
+use gomap::internals::all_releases;
+use gomap::internals::corpus;
 
 use crate::support::{Folder, assert_has, finish, in_repository, items};
 
@@ -25,7 +25,7 @@ fn a_model_shows_a_bug_that_misuses_memory() {
 fn every_series_passes() {
     let report = Folder::new().run("check --go all --cases 20000 --seed 1 --json", 0).json();
     let in_lockstep = items(&report["subjects"]).iter().filter(|subject| subject["lockstep"] == true);
-    assert_eq!(in_lockstep.count(), Release::all().len());
+    assert_eq!(in_lockstep.count(), all_releases().len());
 }
 
 #[test]

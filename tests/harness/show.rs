@@ -220,7 +220,8 @@ fn a_browser_steps_through_the_page() {
     let page = bench.page("show", &[CLASSIC, "--model=1.20"], 1);
     let path = bench.folder.path("visited.html");
     fs::write(&path, page + VISITOR).unwrap();
-    let found = ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(|name| which::which(name).ok());
+    // Where both are installed, as on GitHub's runners, only Chrome may use its sandbox.
+    let found = ["google-chrome", "chromium", "chromium-browser"].into_iter().find_map(|name| which::which(name).ok());
     let mut browser = Command::new(found.expect("Chromium on PATH"));
     browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--dump-dom"]);
     browser.args(["--disable-background-networking", "--disable-component-update", "--disable-sync"]);

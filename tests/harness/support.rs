@@ -4,10 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gomap::case::{Case, parse};
-use gomap::report::Report;
-use gomap::search::{Examiner, Part, Plan, Suite};
-use gomap::toolchain::{Store, Toolchain};
+use gomap::internals::{Store, Toolchain};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -20,19 +17,8 @@ pub fn both_families() -> Vec<Toolchain> {
     Store::new(false).unwrap().choose(&[]).unwrap()
 }
 
-pub fn case(kinds: &str, operations: &str) -> Case {
-    parse(&format!("gomap 1\nmap {kinds}\n{}", operations.replace("; ", "\n"))).unwrap().0
-}
-
 pub fn in_repository(path: &str) -> String {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path).display().to_string()
-}
-
-/// Runs `part` of the suite with seed 1.
-pub fn suite(examiner: &mut dyn Examiner, part: Part, cases: u64, out: &Folder) -> Report {
-    let mut suite = Suite::new(Plan { parts: vec![part], out: out.path("findings"), ..Plan::new(1, cases) });
-    suite.run(examiner).unwrap();
-    suite.report
 }
 
 #[track_caller]

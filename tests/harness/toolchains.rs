@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
-use gomap::toolchain::{Build, Toolchain};
+use gomap::internals::{Build, Toolchain};
 use sha2::{Digest, Sha256};
 
 use crate::support::{Folder, assert_has, both_families, finish, go, items};
@@ -46,7 +46,7 @@ impl Fresh {
 }
 
 /// Serves an archive of `go` on loopback. Returns the address, and the paths asked for so far.
-fn serve(go: &Toolchain, tamper: fn(&mut Vec<u8>)) -> (String, Arc<Mutex<Vec<String>>>) {
+pub fn serve(go: &Toolchain, tamper: fn(&mut Vec<u8>)) -> (String, Arc<Mutex<Vec<String>>>) {
     let parent = Folder::new();
     symlink(&go.root, parent.path("go")).unwrap();
     let unused = ["--exclude=go/test", "--exclude=go/src/cmd", "--exclude=go/api", "--exclude=testdata"];
@@ -130,11 +130,18 @@ fn the_users_go_settings_do_not_derail_a_build() {
 
 #[test]
 #[ignore = "builds Go's runtime twice"]
-fn an_edit_to_gos_own_map_is_never_missed() {
+fn the_oracle_is_built_again_after_any_edit_to_gos_map_and_only_then() {
     let fresh = Fresh::new();
     fresh.copy_of(&both_families()[0]);
     finish(&mut fresh.gomap("replay a.ops --go go/bin/go"), 0);
+    // As a CI restores its cache: the same bytes in new files.
+    finish(Command::new("sh").args(["-c", "mv go old && cp -R old go"]).current_dir(fresh.0.path("")), 0);
+    assert_eq!(finish(&mut fresh.gomap("replay a.ops --go go/bin/go"), 0).errors, "");
+    // The edit keeps the file's size and its time of modification.
+    let file = fs::File::open(fresh.0.path("go/src/runtime/map.go")).unwrap();
+    let modified = file.metadata().unwrap().modified().unwrap();
     fresh.edit("go/src/runtime/map.go", "loadFactorNum = 13", "loadFactorNum = 11");
+    file.set_modified(modified).unwrap();
     assert_has(&finish(&mut fresh.gomap("replay a.ops --go go/bin/go"), 1).out, &["error[lockstep]", "differ in B"]);
 }
 

@@ -2,8 +2,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 
+use gomap::conformance::Rule;
 use gomap::conformance::{Buckets, Options, Testable};
-use gomap::judge::Rule;
 
 use crate::rust_trait::{options, rules};
 

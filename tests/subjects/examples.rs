@@ -1,23 +1,29 @@
 //! The verdicts that docs/subjects.md gives for the examples. examples/rust_map.rs holds its own tests.
 
-use gomap::report::shell_word;
+use shell_words::quote;
 
-use crate::desk::{Desk, ROOT};
+use crate::project::{Project, ROOT};
 
 fn example(path: &str) -> String {
-    shell_word(&format!("{ROOT}/examples/{path}"))
+    quote(&format!("{ROOT}/examples/{path}")).into()
 }
 
-fn swiss() -> Desk {
-    let desk = Desk::new();
-    desk.go(&["build", "-C", &format!("{ROOT}/examples/swiss"), "-o", desk.path().join("swiss").to_str().unwrap()]);
-    desk
+fn swiss() -> Project {
+    let project = Project::new();
+    project.go(&[
+        "build",
+        "-C",
+        &format!("{ROOT}/examples/swiss"),
+        "-o",
+        project.path().join("swiss").to_str().unwrap(),
+    ]);
+    project
 }
 
 #[test]
 fn javascripts_map_differs_from_gos_only_in_its_float_keys() {
     let flags = format!("--cases 1000 --known-failures {}", example("node/known-failures.txt"));
-    let said = Desk::new().check(&format!("node {}", example("node/map.js")), &flags, 0);
+    let said = Project::new().check(&format!("node {}", example("node/map.js")), &flags, 0);
     assert_eq!(said.rules(true), ["len", "lookup", "missed"]);
     assert!(said.findings(true).iter().all(|finding| finding["field"] == "f64"));
 }
@@ -31,7 +37,7 @@ fn swiss_breaks_only_the_rules_that_its_file_waives() {
 
 #[test]
 fn the_saved_swiss_cases_still_fail() {
-    let desk = swiss();
+    let project = swiss();
     // These cases can break other rules too, and a replay ends at the first that is not waived.
     let rules = ["missed", "twice", "twice-new", "removed", "stale"];
     for (case, rule, subject) in [
@@ -41,8 +47,8 @@ fn the_saved_swiss_cases_still_fail() {
         ("growth-keeps-stale", "stale", "./swiss"),
         ("zero-clear-hangs", "hang", "'./swiss -zero' --patience 1s"),
     ] {
-        desk.write("others.txt", &Vec::from_iter(rules.into_iter().filter(|&other| other != rule)).join("\n"));
+        project.write("others.txt", &Vec::from_iter(rules.into_iter().filter(|&other| other != rule)).join("\n"));
         let case = example(&format!("swiss/cases/{case}.ops"));
-        desk.run(&format!("gomap replay {case} --known-failures others.txt --subject {subject}"), 1).finding(rule);
+        project.run(&format!("gomap replay {case} --known-failures others.txt --subject {subject}"), 1).finding(rule);
     }
 }

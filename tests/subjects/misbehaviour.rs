@@ -4,20 +4,20 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::desk::{Desk, Said};
+use crate::project::{Project, Said};
 
 /// Generous, since other tests share the processor. Each of these takes about five seconds at most.
 const LIMIT: Duration = Duration::from_secs(30);
 
 /// Checks `command`, started with a child of its own, and makes sure that neither outlives the run.
 #[track_caller]
-fn survive(desk: &Desk, command: &str, flags: &str, status: i32) -> Said {
-    desk.write("start.sh", &format!("sleep 100 &\necho $$ $! >> pids\n{command}\n"));
+fn survive(project: &Project, command: &str, flags: &str, status: i32) -> Said {
+    project.write("start.sh", &format!("sleep 100 &\necho $$ $! >> pids\n{command}\n"));
     let began = Instant::now();
-    let said = desk.check("sh start.sh", &format!("--only generated --cases 2000 {flags}"), status);
+    let said = project.check("sh start.sh", &format!("--only generated --cases 2000 {flags}"), status);
     assert!(began.elapsed() < LIMIT, "it took {:?}", began.elapsed());
     assert!(said.text.len() < 4000 && !said.text.contains('\x1b'), "{:?}", said.text);
-    let pids = desk.read("pids").split_whitespace().collect::<Vec<_>>().join(",");
+    let pids = project.read("pids").split_whitespace().collect::<Vec<_>>().join(",");
     let lives = || {
         let states = Command::new("ps").args(["-o", "stat=", "-p", &pids]).output().unwrap().stdout;
         String::from_utf8(states).unwrap().lines().any(|state| !state.trim().starts_with('Z'))
@@ -29,37 +29,53 @@ fn survive(desk: &Desk, command: &str, flags: &str, status: i32) -> Said {
 }
 
 #[track_caller]
-fn fault(name: &str, flags: &str, rule: &str, words: &str) -> (Desk, Said) {
-    let desk = Desk::new();
-    let said = survive(&desk, &format!("exec node map.js {name}"), flags, 1);
+fn fault(name: &str, flags: &str, rule: &str, words: &str) -> (Project, Said) {
+    let project = Project::new();
+    let said = survive(&project, &format!("exec node map.js {name}"), flags, 1);
     said.finding(rule);
     said.mentions(words);
-    (desk, said)
+    (project, said)
 }
 
 #[test]
 fn an_exit_is_reported_with_its_status_and_last_words() {
-    let (desk, said) = fault("exits", "", "crash", "exit status: 7");
+    let (project, said) = fault("exits", "", "crash", "exit status: 7");
     said.mentions("out of luck");
     // The case that is blamed must be the guilty one, although the replies before it were lost too.
-    desk.run(said.finding("crash")["replay"].as_str().unwrap(), 1).finding("crash");
+    project.run(said.finding("crash")["replay"].as_str().unwrap(), 1).finding("crash");
 }
 
 #[test]
 fn a_replay_points_at_the_last_line_before_an_exit() {
-    let desk = Desk::new();
-    desk.write("case.ops", "gomap 1\nmap u64 u64\nfill 0 5\nget 1\nget 2\ndel 1\nget 3\n");
-    assert_eq!(desk.run("gomap replay case.ops --subject 'node map.js exits'", 1).finding("crash")["line"], 5);
+    let project = Project::new();
+    project.write("case.ops", "gomap 1\nmap u64 u64\nfill 0 5\nget 1\nget 2\ndel 1\nget 3\n");
+    assert_eq!(project.run("gomap replay case.ops --subject 'node map.js exits'", 1).finding("crash")["line"], 5);
 }
 
 #[test]
 fn an_exit_that_no_one_case_causes_is_still_reported() {
-    fault("wears-out", "", "crash", "exit status: 9");
+    let (project, said) = fault("wears-out", "", "crash", "exit status: 9");
+    said.mentions("again after the same cases, but not alone");
+    project.run(said.finding("crash")["replay"].as_str().unwrap(), 1).finding("crash");
+}
+
+#[test]
+fn so_is_a_hang() {
+    fault("tires", "--patience 2s", "hang", "again after the same cases, but not alone");
+}
+
+#[test]
+fn a_subject_that_is_slow_over_many_requests_has_not_hung() {
+    let project = Project::new();
+    project.write("case.ops", "gomap 1\nmap u64 u64\nfill 0 400\n");
+    let began = Instant::now();
+    let said = project.run("gomap replay case.ops --subject 'node map.js slow' --patience 1s", 0);
+    assert!(said.json["ops"].as_u64().unwrap() > 400 && began.elapsed() < LIMIT);
 }
 
 #[test]
 fn a_hang_is_reported() {
-    fault("hangs", "--patience 1500ms", "hang", "stopped answering");
+    fault("hangs", "--patience 1500ms", "hang", "stopped answering").1.mentions("raise --patience");
 }
 
 #[test]
@@ -103,14 +119,14 @@ fn a_subject_that_fails_to_declare_itself_could_not_run() {
         (hello(r#""protocol":1,"keys":["int"]"#), "none of string, u32, u64, f64"),
         (hello(r#""protocol":1,"keys":["u64"],"features":["cursors"]"#), "`features` has \"cursors\""),
     ] {
-        survive(&Desk::new(), &command, "--patience 700ms", 3).mentions(words);
+        survive(&Project::new(), &command, "--patience 700ms", 3).mentions(words);
     }
 }
 
 #[test]
 fn a_command_that_is_none_is_refused() {
-    let desk = Desk::new();
-    desk.check("./absent", "", 3).mentions("cannot start");
-    desk.check(" ", "", 2).mentions("needs a command");
-    desk.check("node 'map.js", "", 2).mentions("missing closing quote");
+    let project = Project::new();
+    project.check("./absent", "", 3).mentions("cannot start");
+    project.check(" ", "", 2).mentions("needs a command");
+    project.check("node 'map.js", "", 2).mentions("missing closing quote");
 }

@@ -6,13 +6,13 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use gomap::SwissMap;
-use gomap::case::{bytes, parse};
+use gomap::conformance::Report;
+use gomap::conformance::Rule;
 use gomap::conformance::{Cursor, Options, Testable};
-use gomap::judge::Rule;
-use gomap::report::Report;
+use gomap::internals::{bytes, parse};
 use tempfile::TempDir;
 
-use crate::desk::operations;
+use crate::project::operations;
 
 const SOUND: u8 = 0;
 const KEEPS_KEY: u8 = 1;
@@ -165,7 +165,7 @@ fn check_panics_with_the_finding_and_how_to_replay_it() {
 #[test]
 fn a_fuzz_input_is_shrunk_saved_and_replayed() {
     let (folder, options) = options();
-    let case = parse("gomap 1\nmap u64 u64\nfill 0 5\nget 2\nrange\ndel 1\nfill 5 40\n").unwrap().0;
+    let case = parse("gomap 1\nmap u64 u64\nfill 0 5\nget 2\nrange\ndel 1\nfill 5 40\n").unwrap().remove(0).0;
     let (input, path) = (bytes::encode(&case), folder.path().join("crash-1"));
     options.fuzz::<Faulty<SOUND>>(&input);
     let text = panic_of(|| options.fuzz::<Faulty<KEEPS_KEY>>(&input));

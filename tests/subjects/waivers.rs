@@ -1,12 +1,12 @@
 //! The known-failures file.
 
-use crate::desk::{Desk, Said};
+use crate::project::{Project, Said};
 
 #[track_caller]
 fn check(fault: &str, file: &str, flags: &str, status: i32) -> Said {
-    let desk = Desk::new();
-    desk.write("known.txt", file);
-    desk.check(&format!("node map.js {fault}"), &format!("--known-failures known.txt {flags}"), status)
+    let project = Project::new();
+    project.write("known.txt", file);
+    project.check(&format!("node map.js {fault}"), &format!("--known-failures known.txt {flags}"), status)
 }
 
 #[test]
@@ -45,13 +45,34 @@ fn a_partial_run_does_not_call_a_waiver_unneeded() {
 #[test]
 fn a_waived_crash_does_not_end_the_search() {
     let said = check("omits-len", "crash", "--only generated --cases 60", 0);
-    assert_eq!((said.rules(true), &said.json["cases"]), (vec!["crash"], &60.into()));
+    let count = |name: &str| said.json["subjects"][0][name].as_u64().unwrap();
+    assert_eq!((said.rules(true), count("passed_cases") + count("failed_cases")), (vec!["crash"], 60));
+    assert_eq!(count("cases"), count("passed_cases"));
+}
+
+#[test]
+fn a_subject_that_answers_nothing_does_not_pass_by_a_waiver() {
+    let said = check("never-makes", "panic", "--cases 100", 3);
+    said.mentions("nothing passed on fixture");
+    assert_eq!((&said.json["cases"], &said.json["ops"]), (&0.into(), &0.into()));
+}
+
+#[test]
+fn the_file_reads_as_a_case_does() {
+    let project = Project::new();
+    let text = "\u{feff}# why\rSTALE String\r";
+    let run = |content: &[u8], status| {
+        std::fs::write(project.path().join("known.txt"), content).unwrap();
+        project.check("node map.js stale-strings", "--known-failures known.txt --only generated --cases 50", status)
+    };
+    assert_eq!(run(&Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)), 0).rules(true), ["stale"]);
+    run(b"stale\n# caf\xe9\n", 2).mentions("known.txt:2: not UTF-8");
 }
 
 #[test]
 fn a_statistical_test_can_be_waived() {
     assert_eq!(check("claims-random", "random-start order-varies", "--only stats", 0).rules(true), ["random-start"]);
-    check("", "random-start", "--only stats", 1).mentions("no longer needed");
+    check("", "random-start", "--only stats,corpus", 1).mentions("no longer needed");
 }
 
 #[test]
@@ -64,5 +85,5 @@ fn a_typo_is_refused_with_its_line() {
     ] {
         check("", file, "", 2).mentions(words);
     }
-    Desk::new().check("node map.js", "--known-failures absent.txt", 2).mentions("absent.txt");
+    Project::new().check("node map.js", "--known-failures absent.txt", 2).mentions("absent.txt");
 }

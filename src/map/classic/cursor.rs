@@ -6,8 +6,8 @@
 
 use super::array::{Array, EMPTY_ONE, EMPTY_REST, EVACUATED_EMPTY, OldArray};
 use super::{Hmap, ITERATOR, OLD_ITERATOR};
+use crate::map::behaviour::Clear;
 use crate::map::policy::{Hashes, Hazard, Policy};
-use crate::map::profile::Clear;
 use crate::map::storage::WIDTH;
 use crate::map::table::Table;
 use crate::map::watch::{Anchor, Copier, Ghosts, Pin, Watch, is_nan};

@@ -3,9 +3,9 @@
 use super::Hmap;
 use super::array::Array;
 use super::cursor::Hiter;
+use crate::map::behaviour::Clear;
 use crate::map::inspect::{Field, GROUP, OVERFLOW, Sink, State, pack};
 use crate::map::policy::Policy;
-use crate::map::profile::Clear;
 
 pub const HEADER_FIELDS: [Field; 8] = [
     Field::new("B", 0, 8, 8),

@@ -23,9 +23,9 @@ use std::borrow::Borrow;
 
 use array::{Array, EMPTY_ONE, OldArray, tophash};
 
+use super::behaviour::Clear;
 use super::inspect::{Sink, State};
 use super::policy::{Hashes, Policy};
-use super::profile::Clear;
 use super::storage::{Groups, Parts, PartsMut, Tag, WIDTH};
 use super::table::{Family, Position, Probe, Table};
 use super::watch::{Copier, MaybeWatch};

@@ -1,9 +1,9 @@
 //! One frame for a terminal, or as JSON.
 
-use super::view::{Row, Slot, Strip, View};
-use super::{Frame, Recording};
-use crate::report::printable;
 use crate::report::terminal::{self, Style};
+use crate::text::{counted, printable};
+use crate::view::scene::{Row, Slot, Strip, View};
+use crate::view::{Frame, Recording};
 
 /// Fields wrap at this column.
 const COLUMNS: usize = 100;
@@ -36,7 +36,7 @@ pub fn json(recording: &Recording, frame: &Frame) -> String {
         #[serde(flatten)]
         frame: &'a Frame,
         notes: &'a [String],
-        findings: &'a [crate::report::Finding],
+        findings: &'a [crate::check::Finding],
     }
     let Recording { name, notes, findings, .. } = recording;
     let document = Document { case: name, go: recording.go(), frame, notes, findings };
@@ -72,11 +72,7 @@ fn side(lines: &mut Vec<String>, title: &str, view: &View, other: Option<&View>,
     let unit = if swiss { "group" } else { "bucket" };
     if view.hidden > 0 {
         view.overview.iter().for_each(|strip| {
-            wrap(
-                lines,
-                &strip.name,
-                [sparkline(strip), format!("{} a cell", terminal::counted(strip.each as u64, unit))],
-            )
+            wrap(lines, &strip.name, [sparkline(strip), format!("{} a cell", counted(strip.each as u64, unit))])
         });
     }
     for part in &view.parts {
@@ -106,10 +102,7 @@ fn side(lines: &mut Vec<String>, title: &str, view: &View, other: Option<&View>,
         }
     }
     if view.hidden > 0 {
-        lines.extend([
-            String::new(),
-            format!("  {} not shown; --all prints them", terminal::counted(view.hidden as u64, unit)),
-        ]);
+        lines.extend([String::new(), format!("  {} not shown; --all prints them", counted(view.hidden as u64, unit))]);
     }
 }
 

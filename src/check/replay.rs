@@ -1,0 +1,87 @@
+//! Runs one saved case again.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::totals::Replayed;
+use super::{Checker, Finding, Report, Verdict};
+use crate::case::{Fields, Hash, Loaded, Trace};
+use crate::generate::{Run, RunBuilder};
+use crate::{Error, Result};
+
+/// Replays `loaded` on `checker` and adds the outcome to `report`. Returns the run and the subject's
+/// answers, unless it cannot run the case. With `detail`, both traces hold every field.
+pub fn replay(
+    checker: &mut Checker,
+    loaded: &Loaded,
+    detail: bool,
+    report: &mut Report,
+) -> Result<Option<(Run, Trace)>> {
+    let (began, mut case) = (Instant::now(), Cow::Borrowed(&loaded.case));
+    let in_file =
+        |error| if let Error::Input(cause) = error { Error::Input(format!("{}: {cause}", loaded.name)) } else { error };
+    let listed = report.subjects.iter().position(|summary| summary.go == checker.name());
+    let subject = listed.unwrap_or_else(|| report.begin(checker));
+    // A fuzz input may ask for a hash that this machine lacks. The fuzz target then takes the portable one too.
+    if loaded.source.is_none() && checker.refusal(&case).is_some() {
+        case.to_mut().hash = Some(Hash::Portable);
+    }
+    if let Some(reason) = checker.refusal(&case) {
+        report.skip(subject, reason);
+        return Ok(None);
+    }
+    let (recipe, chosen) = (&checker.settings.recipe, !checker.settings.second_opinion);
+    let fields = Fields::of(recipe.profile.swiss);
+    let run = RunBuilder::new(&case, &recipe.profile, recipe.abilities, detail).run(&case).map_err(in_file)?;
+    let verdict = checker.retry(&run, if chosen && !loaded.leads_up { checker.tries(&run) } else { 1 })?;
+    report.count(subject, &run.program, &verdict);
+    if matches!(verdict, Verdict::Skipped(_)) {
+        return Ok(None);
+    }
+    let (answered, mut problems) = verdict.into_parts();
+    let cut_short = checker.is_pinned() && run.twin.hazard.is_some();
+    let note = || format!("in {}, lockstep ended where Go would misuse memory", loaded.name);
+    report.subjects[subject].notes.extend(cut_short.then(note));
+    if case.stats {
+        let (tests, failed) =
+            checker.statistics(Some(&*case).filter(|case| !case.lines.is_empty())).map_err(in_file)?;
+        report.stats.extend(tests);
+        problems.extend(failed.into_iter().map(|(_, problem)| problem));
+    }
+    report.subjects[subject].seconds += began.elapsed().as_secs_f64();
+    report.seconds += began.elapsed().as_secs_f64();
+    let seconds = report.seconds;
+    report.findings.extend(problems.into_iter().map(|problem| Finding::in_file(checker, loaded, problem, seconds)));
+    if chosen {
+        let last = answered.trace.answers.len().saturating_sub(1);
+        let twin_last = if cut_short { last } else { run.twin.answers.len() - 1 };
+        report.results.push(Replayed {
+            case: loaded.name.clone(),
+            go: checker.name().into(),
+            go_state: state_at(&answered.trace, last, fields),
+            rust_state: if checker.is_pinned() { state_at(&run.twin, twin_last, fields) } else { BTreeMap::new() },
+            skipped_ops: answered.skipped,
+        });
+    }
+    Ok(Some((run, answered.trace)))
+}
+
+fn state_at(trace: &Trace, answer: usize, fields: Fields) -> BTreeMap<&'static str, u64> {
+    let state = trace.states.get(answer).into_iter();
+    let header = state.flat_map(|state| fields.header.iter().map(|field| (field.name, field.get(state))));
+    header.chain(trace.answers.get(answer).map(|answer| ("count", answer.len.into()))).collect()
+}
+
+impl Report {
+    /// Fails a replay in which the judges accepted nothing, unless something else already fails it.
+    pub fn require_answers(&self) -> Result<()> {
+        if self.ops > 0 || self.fails(false) || !self.errors.is_empty() {
+            return Ok(());
+        }
+        Err(self
+            .subjects
+            .first()
+            .map_or(Error::Input("these folders hold no case".into()), |first| first.nothing_passed()))
+    }
+}

@@ -1,0 +1,33 @@
+//! `ok` means that something was judged, and a finding is real.
+
+use crate::support::{Folder, assert_has, items};
+
+#[test]
+fn a_run_that_judged_nothing_is_no_pass() {
+    for flags in [
+        "--only generated --cases 0",
+        "--only stats --plain",
+        "--only generated --cases 8 --shard 2/2",
+        "--only stats --shard 2/2",
+    ] {
+        let printed = Folder::new().run(&format!("check --go 1.21 {flags}"), 3);
+        assert_has(&printed.out, &["INCOMPLETE: 0 cases"]);
+        assert_has(&printed.errors, &["nothing passed on go1.21.13"]);
+    }
+}
+
+#[test]
+fn gos_known_bugs_raise_no_alarm_on_plain_go_and_are_called_resemblances() {
+    let report =
+        Folder::new().run("check --plain --go 1.14 --go 1.21 --only generated --cases 20000 --seed 1 --json", 0).json();
+    assert!(!items(&report["findings"]).is_empty());
+    for finding in items(&report["findings"]) {
+        assert!(finding["resembles"] == true && finding["known"].is_string(), "{finding}");
+    }
+}
+
+#[test]
+#[ignore = "needs Go 1.23.1"]
+fn the_last_release_with_a_bug_shows_it() {
+    assert_has(&Folder::new().run("check --go 1.23.1 --only corpus", 0).out, &["known Go bug golang/go#69110"]);
+}
