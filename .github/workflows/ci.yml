@@ -13,12 +13,12 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
           cache: false
-      - uses: ./.github/actions/caches
+      - uses: ./.github/actions/setup
         with:
           go: all
       - run: .ci/run
@@ -32,15 +32,15 @@ jobs:
         go: ["1.14", "1.15", "1.16", "1.17", "1.18", "1.19", "1.20", "1.21", "1.22", "1.23",
              "1.24", "1.24-noswiss", "1.25", "1.25-noswiss", "1.26", "1.27"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: ./.github/actions/caches
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/setup
         with:
           go: ${{ matrix.go }}
       - run: >
           cargo run --locked --release -- check --go ${{ matrix.go }} --seed 1
           --junit findings/junit.xml --html findings/report.html
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: findings-${{ matrix.go }}
           path: findings/

@@ -17,8 +17,8 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
-      - uses: ./.github/actions/caches
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/setup
         with:
           go: all
       # Every shard of a run has the same seed, and every run a new one.
@@ -27,7 +27,7 @@ jobs:
           --seed ${{ github.run_id }} --shard ${{ matrix.shard }}/${{ strategy.job-total }}
           --junit findings/junit.xml
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: findings-${{ matrix.shard }}
           path: findings/

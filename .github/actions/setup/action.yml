@@ -1,5 +1,5 @@
-name: Caches
-description: Keeps Rust's builds, Go's toolchains and their oracles between runs
+name: Setup
+description: Installs the pinned Rust, and keeps its builds, Go's toolchains and their oracles between runs
 
 inputs:
   go:
@@ -9,9 +9,12 @@ inputs:
 runs:
   using: composite
   steps:
+    # A newer clippy has new lints, which would fail a commit that has not changed.
+    - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
+      shell: bash
     - uses: Swatinem/rust-cache@v2
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         path: ~/.cache/gomap
-        key: gomap-${{ runner.os }}-${{ inputs.go }}-${{ hashFiles('go-oracle/**', 'src/map/profile.rs') }}
+        key: gomap-${{ runner.os }}-${{ inputs.go }}-${{ hashFiles('go-oracle/**', 'src/case/release.rs', 'src/toolchain/**') }}
         restore-keys: gomap-${{ runner.os }}-${{ inputs.go }}-
