@@ -18,6 +18,7 @@ const (
 	actRange   = 13
 	actClear   = 14
 	actClone   = 15
+	actSub     = 17
 	actAudit   = 128
 	actInspect = 129
 	actHash    = 130

@@ -23,6 +23,8 @@ func (t *variantKeyU64ValU64) apply(s *step) (outcome, value uint64) {
 		m[toKeyU64(s.key)] = toValU64(s.value)
 	case actAdd:
 		m[toKeyU64(s.key)] += toValU64(s.value) // only where values are numbers
+	case actSub:
+		m[toKeyU64(s.key)] -= toValU64(s.value) // only where values are numbers
 	case actGet:
 		if v, ok := m[toKeyU64(s.key)]; ok {
 			return found, fromValU64(v)

@@ -65,6 +65,7 @@ pub enum Action {
     Clear = 14,
     /// Puts a clone of the map in slot `key` in the slot.
     Clone = 15,
+    Sub = 17,
     // The rest have no row: the harness adds them to a case.
     /// A `Range` that also looks up each key.
     Audit = 128,
@@ -166,6 +167,7 @@ pub const OPERATIONS: &[Row] = &[
     row("clear", Operands::Nothing, Need::Clear, |_, _| Op::Clear),
     row("clone", Operands::Nothing, Need::Clone, |_, _| Op::Clone),
     row("swap", Operands::Nothing, Need::Nothing, |_, _| Op::Swap),
+    update("sub", "-=", u64::wrapping_sub, |key, value| Op::Keyed(Action::Sub, key, value)),
 ];
 
 impl Action {

@@ -220,3 +220,11 @@ fn the_byte_form_is_frozen() {
     assert_eq!(bytes::encode(&case("f64 u64", text)), stored);
     assert_eq!(bytes::decode(stored), case("f64 u64", text));
 }
+
+#[test]
+fn a_later_operation_has_a_prefix_and_leaves_its_code_in_version_1_as_it_was() {
+    let stored: &[u8] = b"\0gomap\0\x02\x12\xed\x02\x01\0\0\0\x11\x01\x02";
+    let later = case("u64 u64", "hash portable; sub 1 2");
+    assert_eq!((bytes::encode(&later), bytes::decode(stored)), (stored.to_vec(), later));
+    assert_eq!(bytes::decode(&stored[10..]), case("u64 u64", "hash portable; make 2"));
+}

@@ -148,3 +148,11 @@ fn bad_usage_gets_status_2_and_every_command_has_examples() {
         assert_has(&folder.run(&format!("{command} --help"), 0).out, &["Example", &format!("  gomap {command} ")]);
     }
 }
+
+#[test]
+fn an_assignment_operator_starts_from_zero_and_wraps() {
+    let folder = Folder::new();
+    folder.write("a.ops", "gomap 1\nmap string u64\nadd \"a\" 5\nsub \"a\" 2\nget \"a\"\nsub \"b\" 1\nget \"b\"\n");
+    assert_has(&folder.run("replay a.ops --trace", 0).out, &["found 3 ", &format!("found {} ", u64::MAX)]);
+    assert_has(&folder.run("export a.ops", 0).out, &["w.m[k] += v", "w.m[k] -= v"]);
+}
