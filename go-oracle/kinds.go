@@ -114,6 +114,7 @@ const (
 	dynamicString
 	dynamicStruct
 	dynamicSlice
+	dynamicFloat64
 	dynamicMask = 0xff << 56
 )
 
@@ -129,6 +130,10 @@ func toKeyIface(code uint64) interface{} {
 		return toKeyStruct(payload)
 	case dynamicSlice:
 		return []byte(nil)
+	case dynamicFloat64:
+		var word [1]uint64
+		copy(bytesOf(word[:]), toKeyString(payload))
+		return math.Float64frombits(word[0])
 	}
 	return nil
 }
@@ -145,6 +150,8 @@ func fromKeyIface(key interface{}) uint64 {
 		return dynamicString | fromKeyString(key)
 	case typeKeyStruct:
 		return dynamicStruct | fromKeyStruct(key)
+	case float64:
+		return dynamicFloat64 | fromKeyString(string(bytesOf([]uint64{math.Float64bits(key)})))
 	}
 	return garbled
 }

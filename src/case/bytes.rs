@@ -203,7 +203,8 @@ impl Writer {
             KeyKind::Iface => {
                 self.0.push((code >> 56) as u8);
                 match Dynamic::of(code) {
-                    Dynamic::Nil | Dynamic::Slice => {}
+                    // The byte form has no `float64` here, and reads its tag as nil.
+                    Dynamic::Nil | Dynamic::Slice | Dynamic::Float64(_) => {}
                     Dynamic::String(code) => self.string(code, &case.strings),
                     _ => self.numbers([code & Dynamic::MAX_NUMBER]),
                 }

@@ -157,6 +157,8 @@ pub enum Dynamic {
     Struct(u32),
     /// A `[]byte`, which cannot be hashed.
     Slice,
+    /// A number that a `float32` would round. Its eight bytes are among the case's [`Strings`], under this code.
+    Float64(u64),
 }
 
 impl Dynamic {
@@ -171,6 +173,7 @@ impl Dynamic {
             2 => Self::Float(f32::from_bits(payload as u32)),
             3 => Self::String(payload),
             4 => Self::Struct(payload as u32),
+            6 => Self::Float64(payload),
             _ => Self::Slice,
         }
     }
@@ -184,6 +187,7 @@ impl Dynamic {
             Self::String(code) => 3 << 56 | code,
             Self::Struct(number) => 4 << 56 | u64::from(number),
             Self::Slice => 5 << 56,
+            Self::Float64(code) => 6 << 56 | code,
         }
     }
 }

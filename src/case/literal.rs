@@ -17,6 +17,9 @@ impl Case {
                 Dynamic::String(code) => self.strings.with_text(code, quote),
                 Dynamic::Struct(number) => format!("{{{number}}}"),
                 Dynamic::Slice => "slice".into(),
+                Dynamic::Float64(code) => {
+                    format!("{:?}", self.strings.with_text(code, bytemuck::pod_read_unaligned::<f64>))
+                }
             },
             KeyKind::U32 | KeyKind::U64 | KeyKind::Ptr | KeyKind::Struct | KeyKind::Big => code.to_string(),
         }
@@ -45,7 +48,7 @@ impl Case {
                 None if word.bytes().all(|byte| byte.is_ascii_digit()) => {
                     Dynamic::Number(number(word, Dynamic::MAX_NUMBER)?).code()
                 }
-                None => Dynamic::Float(float32(word)?).code(),
+                None => self.parse_dynamic_float(word)?.code(),
             }),
         }
     }
@@ -59,6 +62,16 @@ impl Case {
         }
     }
 
+    /// Rounding would merge keys that are written differently, so only what reads back the same is a `float32`.
+    fn parse_dynamic_float(&mut self, word: &str) -> Result<Dynamic, String> {
+        let wide: f64 = word.parse().map_err(|_| "expected nil, 7, 1.5, nan, \"text\", {7} or slice")?;
+        Ok(match wide as f32 {
+            _ if wide.is_nan() => Dynamic::Float(f32::NAN),
+            narrow if narrow.to_string().parse() == Ok(wide) => Dynamic::Float(narrow),
+            _ => Dynamic::Float64(self.strings.intern(&wide.to_le_bytes())),
+        })
+    }
+
     fn parse_string(&mut self, word: &str) -> Result<u64, String> {
         let Some(inner) = word.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
             return Err("expected a string in straight double quotes, such as \"1\"".into());
@@ -69,18 +82,6 @@ impl Case {
         }
         Ok(self.strings.intern(&text))
     }
-}
-
-/// The float in an interface key. Rounding it would merge keys that their author took to be different.
-fn float32(word: &str) -> Result<f32, String> {
-    let wide: f64 = word.parse().map_err(|_| "expected nil, 7, 1.5, nan, \"text\", {7} or slice")?;
-    let narrow = if wide.is_nan() { f32::NAN } else { wide as f32 };
-    if wide.is_nan() || f64::from(narrow) == wide || narrow.to_string().parse() == Ok(wide) {
-        return Ok(narrow);
-    }
-    Err(format!(
-        "a float in an `iface` key is a float32, which would make this {narrow:?}; write that, or use `f64` keys"
-    ))
 }
 
 fn float_text(number: f64) -> String {

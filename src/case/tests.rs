@@ -99,13 +99,15 @@ fn a_file_may_hold_cases_that_run_one_after_another() {
 }
 
 #[test]
-fn a_float_in_an_interface_key_is_never_rounded_in_silence() {
+fn a_float_in_an_interface_key_is_never_rounded() {
     let key = |word: &str| parse(&format!("gomap 1\nmap iface u64\nget {word}")).map(|mut cases| cases.remove(0).0);
     for (word, printed) in [("1.5", "1.5"), ("0.1", "0.1"), ("-0", "-0.0"), ("nan", "nan"), ("-inf", "-inf")] {
         assert_has(&key(word).unwrap().to_string(), &[&format!("get {printed}\n")]);
     }
-    for (word, rounded) in [("16777217.0", "16777216.0"), ("1e300", "inf"), ("1e-60", "0.0"), ("0.1000000001", "0.1")] {
-        assert_has(&key(word).unwrap_err().message, &["float32", &format!("make this {rounded};")]);
+    for (word, rounded) in [("16777217.0", "16777216.0"), ("1e300", "inf"), ("5e-324", "0.0"), ("0.1000000001", "0.1")]
+    {
+        assert_has(&key(word).unwrap().to_string(), &[&format!("get {word}\n")]);
+        assert_ne!(key(word).unwrap().lines[0].op, key(rounded).unwrap().lines[0].op);
     }
 }
 

@@ -103,6 +103,7 @@ fn key(case: &Case, code: u64) -> String {
         },
         (KeyKind::Iface, Dynamic::Number(number)) => format!("uint64({number})"),
         (KeyKind::Iface, Dynamic::Float(number)) => format!("float32({})", float(number.into())),
+        (KeyKind::Iface, Dynamic::Float64(_)) => format!("float64({})", case.key_text(code)),
         (KeyKind::Iface, Dynamic::Struct(number)) => format!("record{{{number}, \"r\"}}"),
         (KeyKind::Iface, Dynamic::Slice) => "[]byte{}".into(),
     }

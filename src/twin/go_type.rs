@@ -136,7 +136,7 @@ impl GoType {
             Dynamic::Nil | Dynamic::Slice => return seed,
             Dynamic::Number(number) => self.keys.word64(number, seed ^ C0),
             Dynamic::Float(number) => self.hash_float(number.into(), &number.to_le_bytes(), seed ^ C0),
-            Dynamic::String(code) => self.hash_string(code, seed ^ C0),
+            Dynamic::String(code) | Dynamic::Float64(code) => self.hash_string(code, seed ^ C0),
             Dynamic::Struct(low) => self.hash_struct(low, self.hashes_fields, seed ^ C0),
         })
     }

@@ -156,3 +156,14 @@ fn an_assignment_operator_starts_from_zero_and_wraps() {
     assert_has(&folder.run("replay a.ops --trace", 0).out, &["found 3 ", &format!("found {} ", u64::MAX)]);
     assert_has(&folder.run("export a.ops", 0).out, &["w.m[k] += v", "w.m[k] -= v"]);
 }
+
+#[test]
+fn floats_that_round_to_one_float32_stay_two_interface_keys() {
+    let folder = Folder::new();
+    let lines = "fill 0 20\nset 16777216.0 1\nset 16777217.0 2\nset 5e-324 3\nget 16777216.0\nget 0.0\nrange";
+    folder.write("a.ops", format!("gomap 1\nmap iface u64\n{lines}\n"));
+    for flags in ["", "--plain"] {
+        assert_has(&folder.run(&format!("replay a.ops --trace {flags}"), 0).out, &["found 1 ", "16777217.0 => 2"]);
+    }
+    assert_has(&folder.run("export a.ops", 0).out, &["float32(16777216.0)", "float64(16777217.0)", "float64(5e-324)"]);
+}
