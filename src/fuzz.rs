@@ -8,7 +8,7 @@ use fastrand::Rng;
 use foldhash::fast::FixedState;
 
 use crate::case::{Case, Hash, KeyKind, Loaded, Op, bytes, corpus};
-use crate::check::{Checker, Finding, GoOptions, Problem, reduce};
+use crate::check::{Checker, Finding, GoOptions, Judged, Problem, reduce};
 use crate::generate::{Recipe, Run, mutate};
 use crate::map::Bug;
 use crate::report::terminal::{self, Style};
@@ -106,7 +106,7 @@ impl Fuzzer {
             (Vec::new(), || Loaded { name: artifact_path(input), case: case.clone(), source: None, leads_up: false });
         for ((checker, sent), run) in self.checkers.iter_mut().zip(sent).zip(&runs) {
             let Some((run, verdict)) = run.as_ref().zip(checker.finish(sent)?.pop()) else { continue };
-            let (answered, problems) = verdict.into_parts();
+            let Judged { answered, problems, .. } = verdict.into();
             self.operations += answered.count(&run.program, &mut Default::default());
             for problem in problems {
                 if problem.once {
@@ -123,7 +123,7 @@ impl Fuzzer {
             }
             if case.seed % LIBRARY_EVERY == 1 {
                 let mut library = Checker::library(checker.settings.recipe.profile.swiss, None);
-                let problems = library.check_one(&library.settings.recipe.run(&case)?)?.into_parts().1;
+                let problems = library.check_one(&library.settings.recipe.run(&case)?)?.into_problems();
                 findings
                     .extend(problems.into_iter().map(|problem| Finding::in_file(&library, &loaded(), problem, 0.0)));
             }

@@ -28,8 +28,7 @@ pub trait Primitives {
         self.set(map, key, change(old))
     }
 
-    /// Called before each step.
-    fn pin(&mut self, _entropy: u32) {}
+    fn begin_step(&mut self, _entropy: u32) {}
 
     /// Called when a whole loop is left.
     fn leave_loop(&mut self) {}
@@ -54,7 +53,7 @@ pub fn grown<T>(list: &mut Vec<Option<T>>, index: usize) -> &mut Option<T> {
 /// Runs `steps[from..]`, and appends the answers to `trace`.
 pub fn interpret<M: Primitives>(maps: &mut M, steps: &[Step], from: usize, trace: &mut Trace) {
     for (index, step) in steps.iter().enumerate().skip(from) {
-        maps.pin(step.entropy);
+        maps.begin_step(step.entropy);
         let mut turn = Turn { maps, step, index, trace };
         if turn.run().is_err() {
             turn.answer(Outcome::Panicked, 0, 0);

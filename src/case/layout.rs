@@ -1,7 +1,5 @@
 //! A dump of Go's map or the twin's, read back into buckets and slots.
 
-use serde::Serialize;
-
 use crate::map::inspect::{Field, GROUP, OVERFLOW, State};
 use crate::map::storage::{Ctrl, WIDTH};
 use crate::map::{Classic, Swiss, classic, swiss};
@@ -37,7 +35,7 @@ impl Fields {
 }
 
 /// A bucket or group.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Group {
     /// The tophash or control bytes.
     pub ctrl: [u8; WIDTH],
@@ -46,7 +44,7 @@ pub struct Group {
 }
 
 /// A bucket array (the current one, then the old one), or a Swiss table in directory order.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Part {
     pub fields: Vec<(&'static str, u64)>,
     /// Each bucket with its overflow buckets. A Swiss group is a chain of one.
@@ -61,7 +59,7 @@ impl Part {
 }
 
 /// Every slot of a map.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     pub parts: Vec<Part>,
 }

@@ -20,6 +20,15 @@ pub const STACK_MAPS: usize = 64;
 /// Bytes in all the maps that a case holds at one time.
 pub const MEMORY: usize = 2 << 30;
 
+/// How large one map can have become.
+#[derive(Clone, Copy, Default)]
+struct Bound {
+    hint: usize,
+    /// Entries from fills, which repeat their key numbers, and from all other operations.
+    filled: usize,
+    others: usize,
+}
+
 /// The line at which the maps of `case` could come to take more than [`MEMORY`]. It runs no map.
 pub fn line_past_memory(case: &Case) -> Option<usize> {
     /// What a slot takes in the twin, whatever the kinds.
@@ -28,28 +37,27 @@ pub fn line_past_memory(case: &Case) -> Option<usize> {
     let sizes = [case.key.go_layout().0, case.value.go_layout().0];
     let boxed: usize = sizes.iter().filter(|&&size| size > 128).sum();
     let slot = TWIN_SLOT.max(2 + sizes.map(|size| if size > 128 { 8 } else { size }).iter().sum::<usize>());
-    let size = |(hint, bulk, single): (usize, usize, usize)| {
-        8 * slot * (2 * hint.max(bulk + single) / 13).next_power_of_two() + boxed * (bulk + single)
+    let size = |Bound { hint, filled, others }| {
+        8 * slot * (2 * hint.max(filled + others) / 13).next_power_of_two() + boxed * (filled + others)
     };
-    // For each map: its hint, the entries that bulk operations can have left, and those of single ones.
-    let (mut maps, mut total) = ([(0, 0, 0); MAPS], MAPS * size((0, 0, 0)));
+    let (mut maps, mut total) = ([Bound::default(); MAPS], MAPS * size(Bound::default()));
     let (mut expander, mut key_numbers) = (Expander::new(case, Abilities::ALL), 0);
     case.lines.iter().position(|line| {
         let before = maps[usize::from(expander.current_map())];
-        // Only these decide which slot a map gets.
+        // Only these decide which map is which. For any other, an operation without steps stands in.
         let moves = line.op.iterator().is_some() || matches!(line.op, Op::Make(..) | Op::Clone | Op::Swap);
         expander.push(case, if moves { line.op } else { Op::Churn(0) }, 0);
         let map = &mut maps[usize::from(expander.current_map())];
         total -= size(*map);
         match line.op {
-            Op::Make(_, hint) => *map = (hint as usize, 0, 0),
+            Op::Make(_, hint) => *map = Bound { hint: hint as usize, ..Bound::default() },
             Op::Clone => *map = before,
             Op::Churn(rounds) => key_numbers += rounds as usize,
             Op::Fill(_, to) => {
                 key_numbers = key_numbers.max(to as usize);
-                map.1 = key_numbers.min(map.1 + line.op.growth());
+                map.filled = key_numbers.min(map.filled + line.op.growth());
             }
-            op => map.2 += op.growth(),
+            op => map.others += op.growth(),
         }
         total += size(*map);
         total > MEMORY

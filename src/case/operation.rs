@@ -192,11 +192,6 @@ impl Action {
     pub fn assigned(self, old: u64, operand: u64) -> u64 {
         self.row().and_then(|row| row.update).map_or(operand, |update| (update.apply)(old, operand))
     }
-
-    #[inline]
-    pub fn iterates(self) -> bool {
-        matches!(self, Self::Start | Self::Next | Self::Range | Self::Audit)
-    }
 }
 
 impl Op {

@@ -1,21 +1,25 @@
 //! Runs cases on one subject, and finds out which case is to blame when the subject dies or hangs.
 
-use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use super::history::History;
+use super::judging::Part;
 use super::setup::Settings;
-use super::{Problem, Verdict};
+use super::verdict::Judged;
+use super::{Problem, Verdict, explain};
 use crate::case::{Case, Failure, Program, Trace};
 use crate::generate::Run;
 use crate::judge::rules;
 use crate::subject::{Access, Mode, Pace, Subject};
-use crate::{Result, interrupt};
+use crate::{Error, Result, interrupt};
 
 /// The try at which a subject is first restarted. Restarts then grow ever rarer, since they are slow.
 const RESTART_FROM: usize = 32;
 /// No further try of one case begins after this long.
 const RETRY_TIME: Duration = Duration::from_secs(5);
+
+/// A time-out is put down to slowness if the same work takes over one in so many parts of the patience again.
+const SLOW_SHARE: u32 = 3;
 
 /// A subject together with the judges that apply to it.
 pub struct Checker {
@@ -27,7 +31,11 @@ pub struct Checker {
 /// Cases that the subject is working on.
 pub struct Sent<'a> {
     runs: &'a [Run],
-    programs: Vec<Cow<'a, Program>>,
+    parts: Vec<Part<'a>>,
+}
+
+fn shared<'a>(parts: &'a [Part]) -> Vec<&'a Program> {
+    parts.iter().map(|part| &*part.shared).collect()
 }
 
 impl Checker {
@@ -75,91 +83,105 @@ impl Checker {
 
     /// The first half of [`Checker::check`]. The subject works until [`Checker::finish`] is called.
     pub fn send<'a>(&mut self, runs: &'a [Run]) -> Result<Sent<'a>> {
-        let programs: Vec<Cow<Program>> = runs.iter().map(|run| self.safe_part(run)).collect();
-        self.subject.send(&programs.iter().map(|program| &**program).collect::<Vec<_>>(), Pace::Usual)?;
+        let parts: Vec<Part> = runs.iter().map(|run| self.safe_part(run)).collect();
+        self.subject.send(&shared(&parts), Pace::Usual)?;
         if self.subject.declaration().in_own_process {
             self.history.record(runs);
         }
-        Ok(Sent { runs, programs })
+        Ok(Sent { runs, parts })
     }
 
-    pub fn finish(&mut self, Sent { runs, programs }: Sent) -> Result<Vec<Verdict>> {
+    pub fn finish(&mut self, Sent { runs, parts }: Sent) -> Result<Vec<Verdict>> {
         // While Go works, the rules judge the twin's traces. They stand for Go's wherever the two are equal.
-        let lawful = |run: &Run| self.is_pinned() && rules::judge(&run.program, &run.twin).is_none();
-        let lawful: Vec<bool> = runs.iter().map(lawful).collect();
-        let programs: Vec<&Program> = programs.iter().map(|program| &**program).collect();
-        let mut traces = self.subject.receive(&programs, Pace::Usual)?;
+        let obeys = |run: &Run| self.is_pinned() && rules::judge(&run.program, &run.twin).is_none();
+        let twin_obeys_rules: Vec<bool> = runs.iter().map(obeys).collect();
+        let mut traces = self.subject.receive(&shared(&parts), Pace::Usual)?;
         let lost = traces.pop_if(|trace| trace.is_lost());
         let mut verdicts = Vec::with_capacity(runs.len());
         for (index, trace) in traces.into_iter().enumerate() {
-            let (answered, mut problems) = self.judge(&runs[index], programs[index], trace, lawful[index])?;
-            for problem in problems.iter_mut().filter(|problem| problem.is_new()) {
+            let mut judged = self.judge(&runs[index], &parts[index], trace, twin_obeys_rules[index])?;
+            for problem in judged.problems.iter_mut().filter(|problem| problem.is_new()) {
                 problem.lead_up = self.history.before_last(runs.len() - index);
             }
-            verdicts.push(self.verdict(&runs[index], answered, problems));
+            verdicts.push(judged.into_verdict());
         }
         if let Some(lost) = lost {
             let done = verdicts.len();
-            verdicts.extend(self.blame(&runs[done..], &programs[done..], lost)?);
+            verdicts.extend(self.blame(&runs[done..], &parts[done..], lost)?);
         }
         Ok(verdicts)
     }
 
     /// The subject was lost somewhere in `runs`, so each runs again alone. If none does it again, the last one
     /// takes the blame, together with all that the process had run before.
-    fn blame(&mut self, runs: &[Run], programs: &[&Program], mut lost: Trace) -> Result<Vec<Verdict>> {
-        let declared = self.subject.declaration().clone();
+    fn blame(&mut self, runs: &[Run], parts: &[Part], mut lost: Trace) -> Result<Vec<Verdict>> {
         let lead_up = std::mem::take(&mut self.history).before_last(1);
-        let (mut verdicts, mut recurred, mut work) = (Vec::new(), false, Duration::ZERO);
-        for (index, (run, program)) in runs.iter().zip(programs).enumerate() {
-            // Starting a process is no part of the work.
-            self.subject.run(&program.with_steps(Vec::new()), Pace::Usual)?;
-            let began = Instant::now();
+        let (mut judged, mut recurred, mut work) = (Vec::new(), false, Duration::ZERO);
+        for (run, part) in runs.iter().zip(parts) {
             // A thread that hangs cannot be killed, but it does tell where it hangs.
-            let is_certain = index == 0 && !declared.in_own_process;
-            let mut trace = if is_certain { lost.clone() } else { self.subject.run(program, Pace::Hurried)? };
-            if trace.is_lost() && declared.in_own_process {
-                if trace.failure != Some(Failure::Late) {
-                    lost.failure = trace.failure;
-                }
-                trace = self.subject.run(program, Pace::Stepwise)?;
-            }
-            (recurred, work) = (recurred || trace.is_lost(), work + began.elapsed());
-            let (answered, mut problems) = self.judge(run, program, trace, false)?;
-            // Work that takes a good share of the patience now may well have taken all of it before.
-            let was_slow = lost.failure == Some(Failure::Late) && declared.patience.is_some_and(|all| work > all / 15);
-            if index == 0 {
-                // What it answered before it was lost still counts against it.
-                let early = Trace { failure: None, ..lost.clone() };
-                let early = self.broken_rules(run, program, &early, None).1.into_iter().filter(Problem::is_new);
-                problems.extend(Vec::from_iter(early.filter(|early| !problems.iter().any(|now| now.is_like(early)))));
-            }
-            if index + 1 == runs.len() && !recurred && !was_slow {
-                let once = self
-                    .broken_rules(run, program, &Trace { failure: lost.failure.take(), ..Trace::default() }, None)
-                    .1;
-                problems
-                    .splice(..0, once.into_iter().map(|once| Problem { once: true, lead_up: lead_up.clone(), ..once }));
-            }
-            let ends_search = problems.iter().any(Problem::ends_search);
-            verdicts.push(self.verdict(run, answered, problems));
-            if ends_search {
+            let is_certain = judged.is_empty() && !self.subject.declaration().in_own_process;
+            let again = if is_certain { Ok((lost.clone(), work)) } else { self.rerun(&part.shared, &mut lost) };
+            let (trace, time) = match again {
+                Err(Error::Interrupted) if lost.failure == Some(Failure::Late) => return Err(Error::Interrupted),
+                // It cannot run again, but it has failed all the same.
+                Err(_) => break,
+                Ok(again) => again,
+            };
+            (recurred, work) = (recurred || trace.is_lost(), work + time);
+            judged.push(self.judge(run, part, trace, false)?);
+            if judged.last().is_some_and(|last| last.problems.iter().any(Problem::ends_search)) {
                 break;
             }
         }
-        Ok(verdicts)
+        // Work that takes a good share of the patience now may well have taken all of it before.
+        let is_long = self.subject.declaration().patience.is_some_and(|patience| work > patience / SLOW_SHARE);
+        let is_explained = recurred || lost.failure == Some(Failure::Late) && is_long;
+        let failure = lost.failure.take().filter(|_| !is_explained);
+        if failure.is_some() {
+            let problem = explain::failure(self.subject.declaration(), failure.as_ref());
+            // Any of the cases may have caused it.
+            let waived = runs.iter().all(|run| self.settings.waivers.cover(problem.rule, Some(run.case.key.name())));
+            let field = self.settings.waivers.scope(problem.rule, runs[0].case.key).filter(|_| waived).map(Into::into);
+            judged.resize_with(runs.len(), Judged::default);
+            judged[runs.len() - 1].problems.insert(0, Problem { once: true, waived, field, lead_up, ..problem });
+        }
+        // What it answered before it was lost still counts against it.
+        for early in self.broken_rules(&runs[0], &parts[0].shared, lost, None).problems {
+            if early.is_new() && !judged[0].problems.iter().any(|again| again.is_like(&early)) {
+                judged[0].problems.push(early);
+            }
+        }
+        Ok(judged.into_iter().map(Judged::into_verdict).collect())
+    }
+
+    /// Runs a suspect alone, and if it fails, once more in a new process and one step at a time. Gives the last
+    /// trace and its time. A death on the way is worse than any time-out, and takes its place in `lost`.
+    fn rerun(&mut self, program: &Program, lost: &mut Trace) -> Result<(Trace, Duration)> {
+        let in_own_process = self.subject.declaration().in_own_process;
+        let mut timed = |pace| {
+            // Starting a process is no part of the work.
+            self.subject.run(&program.with_steps(Vec::new()), Pace::Usual)?;
+            let began = Instant::now();
+            self.subject.run(program, pace).map(|trace| (trace, began.elapsed()))
+        };
+        let (trace, time) = timed(Pace::Hurried)?;
+        if !trace.is_lost() || !in_own_process {
+            return Ok((trace, time));
+        }
+        lost.failure = trace.failure.filter(|failure| *failure != Failure::Late).or(lost.failure.take());
+        timed(Pace::Stepwise)
     }
 
     /// The problems of one quick try, which blames the case for whatever happens.
     pub(super) fn try_once(&mut self, run: &Run, pace: Pace) -> Result<Vec<Problem>> {
-        let program = self.safe_part(run);
-        let trace = self.subject.run(&program, pace)?;
-        Ok(self.judge(run, &program, trace, false)?.1)
+        let part = self.safe_part(run);
+        let trace = self.subject.run(&part.shared, pace)?;
+        Ok(self.judge(run, &part, trace, false)?.problems)
     }
 
     /// Runs a probe on the subject, unjudged. It must stop short of any hazard.
     pub fn probe(&mut self, program: &Program) -> Result<Trace> {
-        run_patiently(&mut *self.subject, program)
+        self.subject.run_patiently(program)
     }
 
     /// How often a replay tries `run` before it calls it clean.
@@ -170,25 +192,20 @@ impl Checker {
     /// The verdict of the first try, with the problems of up to `tries` in all. Waived problems do not end the tries.
     pub fn retry(&mut self, run: &Run, tries: usize) -> Result<Verdict> {
         let began = Instant::now();
-        let (answered, mut problems) = self.check_one(run)?.into_parts();
+        let mut judged = Judged::from(self.check_one(run)?);
+        let is_enough = |problem: &Problem| problem.is_fatal() || !problem.waived;
         for tried in 1..tries {
-            if problems.iter().any(|problem| problem.is_fatal() || !problem.waived) || began.elapsed() > RETRY_TIME {
+            if judged.problems.iter().any(is_enough) || began.elapsed() > RETRY_TIME {
                 break;
             }
             interrupt::check()?;
             if tried >= RESTART_FROM && tried.is_power_of_two() {
                 self.restart();
             }
-            let mut found = self.check_one(run)?.into_parts().1;
-            found.retain(|new| !problems.iter().any(|old| old.is_like(new)));
-            problems.extend(found);
+            let mut found = self.check_one(run)?.into_problems();
+            found.retain(|new| !judged.problems.iter().any(|old| old.is_like(new)));
+            judged.problems.extend(found);
         }
-        Ok(self.verdict(run, answered, problems))
+        Ok(judged.into_verdict())
     }
-}
-
-/// Runs a program that is no case, such as a probe or a sample. It takes as long as it needs.
-pub fn run_patiently(subject: &mut dyn Subject, program: &Program) -> Result<Trace> {
-    let trace = subject.run(program, Pace::Usual)?;
-    if trace.failure == Some(Failure::Late) { subject.run(program, Pace::Stepwise) } else { Ok(trace) }
 }

@@ -1,7 +1,6 @@
 //! Puts a violation or a lockstep difference into words, and finds the lines to point at.
 
 use super::Problem;
-use super::checker::run_patiently;
 use crate::Result;
 use crate::case::{Action, Answer, Failure, Fields, Layout, Outcome, Program, Step, Trace};
 use crate::generate::Run;
@@ -142,7 +141,7 @@ pub fn difference(
     let mut step = run.twin.answers.get(index).map_or(last, |answer| answer.step().min(last));
     let mut both = |steps: Vec<Step>| -> Result<(Trace, Trace)> {
         let probe = Program { detail: true, ..program.with_steps(steps) };
-        Ok((run_patiently(go, &probe)?, profile.trace(&probe)))
+        Ok((go.run_patiently(&probe)?, profile.trace(&probe)))
     };
     let mut steps = program.steps[..=step].to_vec();
     // An iteration that differs runs on to its end, which tells a wrong set from a wrong order.

@@ -1,8 +1,11 @@
 //! From a subject and the judges to verdicts, and from what fails to findings.
 //!
-//! A [`Checker`] runs cases on one subject (`checker`), and judges each trace (`judging`). That gives a
-//! [`Verdict`], which a [`Report`] counts. `suite` and `replay` decide which cases run. What fails is traced to a
-//! known bug if there is one (`cause`), shown again (`reproduce`), made small (`shrink`), and saved as a [`Finding`].
+//! A [`Checker`] is made for one subject (`setup`). It runs cases (`checker`), and judges each (`judging`). That
+//! gives a [`Verdict`], which a [`Report`] counts (`totals`). `suite` and `replay` decide which cases run, and
+//! `sampling` and `promises` gather what the statistics need.
+//!
+//! What fails is put into words (`explain`), traced to a known bug (`cause`) or to a waiver, shown again
+//! (`reproduce`, `flaky`), made small (`shrink`), and saved as a [`Finding`].
 
 mod cause;
 mod checker;
@@ -32,5 +35,5 @@ pub use sampling::{Sampled, order};
 pub use setup::GoOptions;
 pub use suite::{Plan, SuitePart, run_suite};
 pub use totals::{Report, Status, Summary};
-pub use verdict::{Problem, Verdict};
+pub use verdict::{Judged, Problem, Verdict};
 pub use waivers::Waivers;

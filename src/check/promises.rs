@@ -2,9 +2,10 @@
 
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use super::sampling::{Sampled, Sampling, run};
+use super::sampling::{Sampled, Sampling, Stop, run};
 use crate::case::{Action, Answer, Buckets, Case, KeyKind, Op, Outcome, Program};
-use crate::judge::statistics::{self, ALPHA, Test};
+use crate::judge::rules;
+use crate::judge::statistics::{self, Test};
 use crate::subject::Subject;
 
 const ORDER: &str = "order-varies";
@@ -37,33 +38,24 @@ pub fn sample(subject: &mut dyn Subject) -> Sampling<Vec<Sampled>> {
 
 /// The answers to the steps of `ops` that do `action`.
 fn answers(subject: &mut dyn Subject, header: &Case, ops: &[Op], action: Action) -> Sampling<Vec<Answer>> {
-    let program =
-        Program::new(&header.with_lines(ops.iter().map(|&op| op.into()).collect()), subject.declaration().abilities);
-    let mut answers = run(subject, &program)?.answers;
+    let case = Case { stats: false, ..header.with_lines(ops.iter().map(|&op| op.into()).collect()) };
+    let program = Program::new(&case, subject.declaration().abilities);
+    let trace = run(subject, &program)?;
+    if rules::judge(&program, &trace).is_some() {
+        return Err(Stop::Wrong(Box::new((case, trace))));
+    }
+    let mut answers = trace.answers;
     answers.retain(|answer| program.steps[answer.step()].action == action);
     Ok(answers)
 }
 
-/// Asks little, since nobody promises Go's distribution: only that no order comes up more than half the time.
 fn order_varies(subject: &mut dyn Subject, header: &Case, keys: u32) -> Sampling<Test> {
     let ops = [vec![Op::Fill(0, keys)], vec![Op::Range(None); ITERATIONS]].concat();
     let mut answers = answers(subject, header, &ops, Action::Range)?;
     answers.retain(|answer| answer.outcome() == Outcome::Yielded);
     let orders: Vec<Vec<u64>> =
         answers.chunk_by(|a, b| a.step() == b.step()).map(|order| order.iter().map(|at| at.key).collect()).collect();
-    let repeats = orders.iter().skip(1).filter(|&order| *order == orders[0]).count() as u64;
-    let chance = Binomial::new(0.5, ITERATIONS as u64 - 1).expect("a valid distribution");
-    let p = repeats.checked_sub(1).map_or(1.0, |fewer| chance.sf(fewer));
-    Ok(Test {
-        test: ORDER,
-        hypothesis: "the order varies between iterations",
-        samples: ITERATIONS,
-        statistic: repeats as f64,
-        degrees: None,
-        p,
-        rejected: p < ALPHA,
-        histogram: Vec::new(),
-    })
+    Ok(statistics::varies(ORDER, &orders))
 }
 
 /// Without deletions, a bucket's chain follows from its number of keys, which a good hash makes binomial.

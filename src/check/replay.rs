@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::totals::Replayed;
-use super::{Checker, Finding, Report, Verdict};
+use super::{Checker, Finding, Judged, Report, Verdict};
 use crate::case::{Fields, Hash, Loaded, Trace};
 use crate::generate::{Run, RunBuilder};
 use crate::{Error, Result};
@@ -34,21 +34,22 @@ pub fn replay(
     let (recipe, chosen) = (&checker.settings.recipe, !checker.settings.second_opinion);
     let fields = Fields::of(recipe.profile.swiss);
     let run = RunBuilder::new(&case, &recipe.profile, recipe.abilities, detail).run(&case).map_err(in_file)?;
-    let verdict = checker.retry(&run, if chosen && !loaded.leads_up { checker.tries(&run) } else { 1 })?;
+    let mut verdict = checker.retry(&run, if chosen && !loaded.leads_up { checker.tries(&run) } else { 1 })?;
+    let sampled = Some(&*case).filter(|case| !case.lines.is_empty());
+    let (tests, rejected) = if case.stats { checker.statistics(sampled).map_err(in_file)? } else { Default::default() };
+    if case.stats && tests.is_empty() && rejected.is_empty() && matches!(verdict, Verdict::Passed(_)) {
+        verdict = Verdict::Skipped("none of the statistics applies to it");
+    }
     report.count(subject, &run.program, &verdict);
-    if matches!(verdict, Verdict::Skipped(_)) {
+    let Judged { answered, mut problems, skip } = verdict.into();
+    if skip.is_some() && rejected.is_empty() {
         return Ok(None);
     }
-    let (answered, mut problems) = verdict.into_parts();
+    report.stats.extend(tests);
+    problems.extend(rejected.into_iter().map(|(_, problem)| problem));
     let cut_short = checker.is_pinned() && run.twin.hazard.is_some();
     let note = || format!("in {}, lockstep ended where Go would misuse memory", loaded.name);
     report.subjects[subject].notes.extend(cut_short.then(note));
-    if case.stats {
-        let (tests, failed) =
-            checker.statistics(Some(&*case).filter(|case| !case.lines.is_empty())).map_err(in_file)?;
-        report.stats.extend(tests);
-        problems.extend(failed.into_iter().map(|(_, problem)| problem));
-    }
     report.subjects[subject].seconds += began.elapsed().as_secs_f64();
     report.seconds += began.elapsed().as_secs_f64();
     let seconds = report.seconds;

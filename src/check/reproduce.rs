@@ -58,7 +58,8 @@ fn alone(checker: &mut Checker, case: &Case, problem: &Problem) -> Result<Option
             return alone(checker, &bare, &other);
         }
     }
-    let replayed = shown_by_replay(checker, &small, problem)?.into_iter().min_by_key(|other| !is_like(other));
+    let replayed = shown_by_replay(checker, &small, problem)?.into_iter();
+    let replayed = replayed.filter(|other| is_like(other) || other.is_new()).min_by_key(|other| !is_like(other));
     Ok(Some(match replayed {
         Some(replayed) => (small, if is_like(&replayed) { replayed } else { shown }),
         None => noted(case, problem, "a shrunk case did not show it reliably, so this is the case as it was found"),
@@ -72,7 +73,7 @@ fn shown_by_replay(checker: &mut Checker, case: &Case, expected: &Problem) -> Re
     if expected.rule == Rule::Hang {
         return checker.try_once(&run, Pace::Stepwise);
     }
-    let mut problems = checker.retry(&run, checker.tries(&run))?.into_parts().1;
+    let mut problems = checker.retry(&run, checker.tries(&run))?.into_problems();
     problems.iter_mut().for_each(|problem| (problem.once, problem.lead_up) = Default::default());
     Ok(problems)
 }
@@ -88,7 +89,7 @@ fn together(checker: &mut Checker, case: &Case, problem: &Problem) -> Result<(Ca
     let began = Instant::now();
     for next in problem.lead_up.cases().chain([case]).take_while(|_| began.elapsed() < LEAD_UP_TIME) {
         interrupt::check()?;
-        let problems = checker.check_one(&checker.settings.recipe.run(next)?)?.into_parts().1;
+        let problems = checker.check_one(&checker.settings.recipe.run(next)?)?.into_problems();
         if let Some(again) = problems.iter().find(|again| again.is_new() && again.rule == problem.rule) {
             let small = if again.rule == Rule::Hang && again.once { None } else { alone(checker, next, again)? };
             return Ok(
@@ -109,7 +110,7 @@ pub fn shrink_file(checkers: &mut [Checker], loaded: &Loaded, out: &Path) -> Res
             let (run, subject) = (checker.settings.recipe.run(&loaded.case)?, report.begin(checker));
             let verdict = checker.retry(&run, if checker.is_pinned() { 1 } else { 4 * checker.tries(&run) })?;
             report.count(subject, &run.program, &verdict);
-            found.extend(verdict.into_parts().1.into_iter().map(|problem| (index, problem)));
+            found.extend(verdict.into_problems().into_iter().map(|problem| (index, problem)));
         }
     }
     let Some((index, problem)) = found.into_iter().min_by_key(|(_, problem)| !problem.is_new()) else {

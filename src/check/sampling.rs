@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::checker::run_patiently;
 use super::{Checker, Problem, explain, promises};
 use crate::case::{
     Action, Case, Expander, Failure, Fields, Form, KeyKind, Layout, Op, Outcome, Program, Step, Trace, ValueKind,
@@ -37,6 +36,8 @@ pub enum Stop {
     Error(Error),
     /// The subject failed, on a map with these keys.
     Failed(Failure, KeyKind),
+    /// Its answers to this case break a rule, so they are no sample of anything.
+    Wrong(Box<(Case, Trace)>),
 }
 
 impl From<Error> for Stop {
@@ -55,6 +56,11 @@ impl Checker {
         let (tests, mut problems) = match self.sample(case) {
             Ok(tests) => (tests, Vec::new()),
             Err(Stop::Error(error)) => return Err(error),
+            Err(Stop::Wrong(wrong)) => {
+                let run = self.settings.recipe.run(&wrong.0)?;
+                let problems = self.broken_rules(&run, &run.program, wrong.1, None).problems;
+                return Ok((Vec::new(), problems.into_iter().map(|problem| (run.case.clone(), problem)).collect()));
+            }
             Err(Stop::Failed(failure, key)) => {
                 let mut problem = explain::failure(self.subject.declaration(), Some(&failure));
                 problem.field = self.settings.waivers.scope(problem.rule, key).map(Into::into);
@@ -151,7 +157,7 @@ fn refuse_if_sparse(case: &Case, recipe: &Recipe) -> Result<()> {
 }
 
 pub(super) fn run(subject: &mut dyn Subject, program: &Program) -> Sampling<Trace> {
-    let mut trace = run_patiently(subject, program)?;
+    let mut trace = subject.run_patiently(program)?;
     trace.failure.take().map_or(Ok(trace), |failure| Err(Stop::Failed(failure, program.key)))
 }
 

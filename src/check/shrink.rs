@@ -57,20 +57,16 @@ fn unused_key_number(case: &Case) -> u32 {
 }
 
 impl Shrinker<'_> {
-    /// Each phase may spend what the earlier ones have left, and at least its own share.
     fn run(&mut self) -> Result<()> {
-        type Phase<'a> = fn(&mut Shrinker<'a>) -> Result<()>;
-        let phases: [(isize, Phase); 4] = [
-            (BUDGET, Self::search),
-            // The rest is cheap, and makes the case portable and easy to read.
-            (BUDGET / 5, |shrinker| shrinker.simplify_header(2000)),
-            (BUDGET / 10, |shrinker| shrinker.reduce(0)),
-            (BUDGET / 10, Self::tidy),
-        ];
-        phases.into_iter().try_for_each(|(share, phase)| {
-            self.budget = self.budget.max(share);
-            phase(self)
-        })
+        self.budget = BUDGET;
+        self.search()?;
+        // The rest is cheap, and makes the case portable and easy to read. Each phase has a budget of its own.
+        self.budget = BUDGET / 5;
+        self.simplify_header(2000)?;
+        self.budget = BUDGET / 10;
+        self.reduce(0)?;
+        self.budget = BUDGET / 10;
+        self.tidy()
     }
 
     fn search(&mut self) -> Result<()> {
@@ -130,7 +126,9 @@ impl Shrinker<'_> {
     }
 
     fn adopt(&mut self, run: &Run, found: Option<Problem>) -> bool {
-        found.map(|problem| (self.best, self.problem) = (run.case.clone(), problem)).is_some()
+        let Some(problem) = found else { return false };
+        (self.best, self.problem) = (run.case.clone(), problem);
+        true
     }
 
     /// Tries `case` as it is, and then in so many variants.

@@ -66,12 +66,23 @@ const BATCH: usize = 8000;
 /// What findings are grouped by: a known bug, or else a rule; and the field or test, if any.
 type Cause = (Option<Bug>, Option<Rule>, Option<String>);
 
+/// Lower is better. It does not depend on which thread came first.
+#[derive(PartialEq, PartialOrd)]
+struct Rank {
+    once: bool,
+    /// A huge map would use up the shrinker's budget in a few tries.
+    huge: bool,
+    /// Plain Go cannot choose hashes, so other keys make a better hand-over.
+    chosen_keys: bool,
+    line: usize,
+    index: Option<u64>,
+}
+
 /// The best case so far for one cause.
 struct Candidate {
     case: Case,
     problem: Problem,
-    /// Lower is better. It does not depend on which thread came first.
-    rank: (bool, bool, bool, usize, u64),
+    rank: Rank,
     wants_shrinking: bool,
     first_seen: Duration,
 }
@@ -93,7 +104,7 @@ impl Tally<'_> {
         if !matches!(verdict, Verdict::Skipped(_)) {
             self.coverage.add(&run.coverage);
         }
-        verdict.into_parts().1.into_iter().for_each(|problem| self.offer(&run.case, problem, index));
+        verdict.into_problems().into_iter().for_each(|problem| self.offer(&run.case, problem, index));
     }
 
     /// Whether the subject has died or hung, so that going on would only do the same again.
@@ -103,11 +114,9 @@ impl Tally<'_> {
 
     fn offer(&mut self, case: &Case, problem: Problem, index: Option<u64>) {
         let cause = (problem.known, problem.known.is_none().then_some(problem.rule), problem.field.clone());
-        // A huge map would use up the shrinker's budget in a few tries.
-        let is_huge = case.steps() > 20_000;
-        // Plain Go cannot choose hashes, so other keys make a better hand-over.
-        let (is_chosen, line) = (case.key == KeyKind::Chosen, problem.line().unwrap_or(case.lines.len()));
-        let rank = (problem.once, is_huge, is_chosen, line, index.unwrap_or(0));
+        let (huge, chosen_keys) = (case.steps() > 20_000, case.key == KeyKind::Chosen);
+        let rank =
+            Rank { once: problem.once, huge, chosen_keys, line: problem.line().unwrap_or(case.lines.len()), index };
         let earlier = self.candidates.get(&cause);
         if earlier.is_none_or(|earlier| rank < earlier.rank) {
             let first_seen = earlier.map_or_else(|| self.began.elapsed(), |earlier| earlier.first_seen);
@@ -269,7 +278,11 @@ fn hand_over(checker: &mut Checker, plan: &Plan, mut candidates: Vec<Candidate>,
         Ok(())
     });
     let earlier = report.findings.len();
-    for Candidate { case, problem, first_seen, .. } in candidates {
+    for Candidate { case, problem, first_seen, rank, .. } in candidates {
+        // Only now is it known whether a wrong answer shows again.
+        if let Some(summary) = report.subjects.last_mut().filter(|_| problem.once && !rank.once) {
+            summary.count_as_failed_once();
+        }
         // Shrinking can show that a `clone` is really another candidate's rule.
         if !report.findings[earlier..].iter().any(|other| other.problem.is_like(&problem)) {
             report.findings.push(Finding::save(checker, &case, problem, &plan.out, first_seen.as_secs_f64()));

@@ -1,4 +1,4 @@
-//! Counts verdicts, and derives the exit status from them. docs/commands.md describes the JSON form.
+//! Counts verdicts, and derives the exit status. docs/commands.md describes the JSON form.
 
 use std::collections::BTreeMap;
 
@@ -84,6 +84,11 @@ impl Status {
 }
 
 impl Summary {
+    pub(super) fn count_as_failed_once(&mut self) {
+        let moved = self.failed_cases.min(1);
+        (self.failed_cases, self.failed_once_cases) = (self.failed_cases - moved, self.failed_once_cases + moved);
+    }
+
     /// The error of a run that shows nothing about this subject, although it found nothing new either.
     pub fn nothing_passed(&self) -> Error {
         let why = match (self.skipped_cases, self.failed_cases + self.failed_once_cases) {

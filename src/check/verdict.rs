@@ -5,7 +5,7 @@ use crate::case::{Action, OPERATIONS, Outcome, Program, Trace};
 use crate::judge::Rule;
 use crate::map::Bug;
 
-/// Every total, and the exit status, comes from these and from nothing else.
+/// Every count of cases and operations comes from these, and so does every finding about a case.
 #[derive(Debug)]
 pub enum Verdict {
     Passed(Answered),
@@ -17,23 +17,40 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub(super) fn new(answered: Answered, problems: Vec<Problem>) -> Self {
-        match &problems[..] {
-            [] => Self::Passed(answered),
-            [first, ..] if first.once => Self::FailedOnce(answered, problems),
-            _ => Self::Failed(answered, problems),
+    pub fn into_problems(self) -> Vec<Problem> {
+        Judged::from(self).problems
+    }
+}
+
+/// A verdict in parts, while problems may still be added.
+#[derive(Default)]
+pub struct Judged {
+    pub answered: Answered,
+    pub problems: Vec<Problem>,
+    /// Why the case is no pass, even if it has no problem.
+    pub skip: Option<&'static str>,
+}
+
+impl Judged {
+    pub(super) fn into_verdict(self) -> Verdict {
+        match (self.problems.first(), self.skip) {
+            (Some(first), _) if first.once => Verdict::FailedOnce(self.answered, self.problems),
+            (Some(_), _) => Verdict::Failed(self.answered, self.problems),
+            (None, Some(reason)) => Verdict::Skipped(reason),
+            (None, None) if self.answered.accepted == 0 => Verdict::Skipped("it gave no answer"),
+            (None, None) => Verdict::Passed(self.answered),
         }
     }
+}
 
-    pub fn problems(&self) -> &[Problem] {
-        if let Self::Failed(_, problems) | Self::FailedOnce(_, problems) = self { problems } else { &[] }
-    }
-
-    pub fn into_parts(self) -> (Answered, Vec<Problem>) {
-        match self {
-            Self::Skipped(_) => Default::default(),
-            Self::Passed(answered) => (answered, Vec::new()),
-            Self::Failed(answered, problems) | Self::FailedOnce(answered, problems) => (answered, problems),
+impl From<Verdict> for Judged {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Skipped(reason) => Self { skip: Some(reason), ..Self::default() },
+            Verdict::Passed(answered) => Self { answered, ..Self::default() },
+            Verdict::Failed(answered, problems) | Verdict::FailedOnce(answered, problems) => {
+                Self { answered, problems, skip: None }
+            }
         }
     }
 }
@@ -82,7 +99,7 @@ impl Mix {
 }
 
 /// Something that a case shows to be wrong.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Problem {
     pub subject: String,
     pub rule: Rule,
@@ -107,21 +124,7 @@ pub struct Problem {
 
 impl Problem {
     pub(super) fn new(subject: &str, rule: Rule, message: String) -> Self {
-        let (field, labels, notes, answer, known, resembles, waived, once, lead_up) = Default::default();
-        Self {
-            subject: subject.into(),
-            rule,
-            field,
-            message,
-            labels,
-            notes,
-            answer,
-            known,
-            resembles,
-            waived,
-            once,
-            lead_up,
-        }
+        Self { subject: subject.into(), rule, message, ..Self::default() }
     }
 
     /// The index of the line where it shows, unless that is in the checks at the case's end.

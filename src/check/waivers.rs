@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use clap::ValueEnum;
+
 use super::promises::TESTS;
 use super::{Checker, Finding, Plan, Problem, Report, SuitePart};
 use crate::case::KeyKind;
@@ -53,8 +55,8 @@ impl Waivers {
             if name.is_empty() {
                 continue;
             }
-            let rule = Rule::ALL.into_iter().find(|rule| rule.name().eq_ignore_ascii_case(name));
-            let rule = rule.ok_or_else(|| refuse(name, "a rule", &Rule::ALL.map(Rule::name)))?;
+            let names = || Rule::value_variants().iter().map(|rule| rule.name()).collect::<Vec<_>>();
+            let rule = Rule::from_str(name, true).map_err(|_| refuse(name, "a rule", &names()))?;
             let (what, scopes): (_, &[&'static str]) = match rule {
                 Rule::RandomStart => ("a test", &TESTS),
                 Rule::Lockstep => ("a field", &["B"]),

@@ -59,16 +59,12 @@ fn check_all(arguments: &Check, seed: u64, report: &mut Report) -> Result<()> {
         check(arguments, checker, &plan, report)?;
         // The plain oracle shows that pinning hides nothing. The corpus is enough for that.
         if let Some(go) = pinned_go.filter(|_| plan.parts.contains(&SuitePart::Corpus)) {
-            let plain = Checker::go(
-                &go,
-                GoOptions { plain: true, patience: arguments.target.patience, ..GoOptions::default() },
-            )?;
-            check(
-                arguments,
-                plain.into_second_opinion(),
-                &Plan { parts: vec![SuitePart::Corpus], ..plan.clone() },
-                report,
-            )?;
+            let options = GoOptions { plain: true, patience: arguments.target.patience, ..GoOptions::default() };
+            let corpus = Plan { parts: vec![SuitePart::Corpus], ..plan.clone() };
+            match Checker::go(&go, options) {
+                Err(error @ Error::Environment(_)) => record(report, Err(error)),
+                plain => check(arguments, plain?.into_second_opinion(), &corpus, report)?,
+            }
         }
     }
     let (cases, time) = (plan.cases.div_ceil(LIBRARY_SHARE.into()), plan.time.map(|time| time / LIBRARY_SHARE));

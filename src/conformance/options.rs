@@ -70,8 +70,8 @@ impl Options {
             // A fuzzer has its own timeout.
             let mut checker = self.checker::<M>(None)?;
             let run = checker.settings.recipe.run(&decode::<M>(bytes))?;
-            let verdict = checker.check_one(&run)?;
-            let Some(problem) = verdict.problems().iter().find(|problem| problem.is_new()) else { return Ok(None) };
+            let problems = checker.check_one(&run)?.into_problems();
+            let Some(problem) = problems.iter().find(|problem| problem.is_new()) else { return Ok(None) };
             let ((small, problem), mut report) = (check::reduce(&mut checker, &run.case, problem)?, Report::default());
             report.findings.push(Finding::save(&checker, &small, problem, &self.out, 0.0));
             Ok(Some(report))
@@ -99,7 +99,11 @@ impl Options {
     pub fn replay<M: Testable>(&self, path: impl AsRef<Path>) -> Result<Report> {
         let (mut checker, mut report) = (self.checker::<M>(Some(self.patience))?, Report::default());
         for loaded in case::load_all(path.as_ref()) {
-            check::replay(&mut checker, &fitted::<M>(loaded?)?, false, &mut report)?;
+            match loaded.and_then(|loaded| check::replay(&mut checker, &fitted::<M>(loaded)?, false, &mut report)) {
+                // What has been found must not be lost over a bad file.
+                Err(error) if !report.findings.is_empty() => report.note_error(&error),
+                result => drop(result?),
+            }
         }
         report.require_answers().map(|()| report)
     }

@@ -59,12 +59,12 @@ pub fn aimed(case: &Case, aims: &[Option<Aim>], recipe: &Recipe) -> Run {
             builder.push(line);
             continue;
         };
-        let (mut began, mut left) = (0, if aim.growing { aim.rounds_since } else { 0 });
+        let (mut began, mut rounds, wanted) = (0, 0, if aim.growing { aim.rounds_since } else { 0 });
         let met = |before: &Vitals, after: &Vitals| {
             began += u32::from(after.growing && !before.growing);
-            began >= aim.began
-                && after.growing == aim.growing
-                && left.checked_sub(1).map(|fewer| left = fewer).is_none()
+            let in_place = began >= aim.began && after.growing == aim.growing;
+            rounds += u32::from(in_place);
+            rounds > wanted
         };
         builder.push_until(Line { op: Op::Churn(1), ..line }, MAX_ROUNDS, met);
     }

@@ -9,12 +9,14 @@ mod tests;
 
 use std::fmt;
 
+use clap::ValueEnum;
 use serde::Serialize;
 
 /// What a finding breaks. docs/judges.md defines each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(into = "&str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
 pub enum Rule {
+    #[default]
     Lockstep,
     Len,
     Lookup,
@@ -31,32 +33,10 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub const ALL: [Self; 13] = [
-        Self::Lockstep,
-        Self::Len,
-        Self::Lookup,
-        Self::Missed,
-        Self::Twice,
-        Self::TwiceNew,
-        Self::Removed,
-        Self::Stale,
-        Self::Clone,
-        Self::Panic,
-        Self::Crash,
-        Self::Hang,
-        Self::RandomStart,
-    ];
-
     pub fn name(self) -> &'static str {
         const NAMES: &str =
             "lockstep len lookup missed twice twice-new removed stale clone panic crash hang random-start";
         NAMES.split(' ').nth(self as usize).expect("a name for each rule")
-    }
-}
-
-impl From<Rule> for &str {
-    fn from(rule: Rule) -> Self {
-        rule.name()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Does iteration start at random? docs/judges.md gives the method.
 
 use serde::Serialize;
-use statrs::distribution::{ChiSquared, ContinuousCDF, DiscreteCDF, Poisson};
+use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, DiscreteCDF, Poisson};
 
 /// A test rejects below this p-value. A thousand tests then raise a false alarm once in ten million
 /// runs, which leaves a factor of ten for the error of the chi-squared approximation.
@@ -160,4 +160,15 @@ pub fn distinct(test: &'static str, hypothesis: &'static str, values: &[u64]) ->
         Bar { observed: repeats as f64, expected },
     ];
     Test::new(test, hypothesis, &bars, repeats as f64, None, p)
+}
+
+/// Asks little, since nobody promises Go's distribution: only that no order comes up more than half the time.
+pub fn varies(test: &'static str, orders: &[Vec<u64>]) -> Test {
+    let repeats = orders.iter().skip(1).filter(|&order| *order == orders[0]).count() as u64;
+    let chance = Binomial::new(0.5, orders.len().max(1) as u64 - 1).expect("a valid distribution");
+    let p = repeats.checked_sub(1).map_or(1.0, |fewer| chance.sf(fewer));
+    Test {
+        samples: orders.len(),
+        ..Test::new(test, "the order varies between iterations", &[], repeats as f64, None, p)
+    }
 }

@@ -15,7 +15,7 @@ pub use library::Library;
 pub use oracle::Oracle;
 
 use crate::Result;
-use crate::case::{Abilities, Hash, KeyKind, Program, Trace, ValueKind};
+use crate::case::{Abilities, Failure, Hash, KeyKind, Program, Trace, ValueKind};
 
 pub trait Subject: Send {
     fn declaration(&self) -> &Declaration;
@@ -37,6 +37,12 @@ pub trait Subject: Send {
     fn run(&mut self, program: &Program, pace: Pace) -> Result<Trace> {
         self.send(&[program], pace)?;
         Ok(self.receive(&[program], pace)?.remove(0))
+    }
+
+    /// Runs a program that is no case, such as a probe or a sample. It takes as long as it needs.
+    fn run_patiently(&mut self, program: &Program) -> Result<Trace> {
+        let trace = self.run(program, Pace::Usual)?;
+        if trace.failure == Some(Failure::Late) { self.run(program, Pace::Stepwise) } else { Ok(trace) }
     }
 }
 

@@ -272,7 +272,7 @@ impl<F: Family> Primitives for Tables<F> {
     }
 
     #[inline(always)]
-    fn pin(&mut self, entropy: u32) {
+    fn begin_step(&mut self, entropy: u32) {
         self.go.generator.pin(entropy.into());
     }
 

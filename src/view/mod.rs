@@ -16,7 +16,7 @@ pub use timeline::At;
 use timeline::{Moment, Timeline};
 
 use crate::case::{Action, Answer, Failure, Fields, Layout, Loaded, Outcome, Program, Step, Trace};
-use crate::check::{Checker, Finding};
+use crate::check::{Checker, Finding, Judged};
 use crate::generate::{Run, RunBuilder};
 use crate::map::inspect::{DRAWS, State};
 use crate::map::policy::Hazard;
@@ -78,10 +78,10 @@ impl Recording {
         }
         let (fields, abilities) = (Fields::of(recipe.profile.swiss), recipe.abilities);
         let run = RunBuilder::new(case, &recipe.profile, abilities, true).run(case)?;
-        let (answered, problems) = checker.check_one(&run)?.into_parts();
-        // A case that is skipped has no answers, but its steps up to the hazard can still be shown.
-        let safe = || run.program.with_steps(run.program.steps[..run.steps_before_hazard().unwrap_or(0)].into());
-        let go = if run.never_ends() { checker.probe(&safe())? } else { answered.trace };
+        let Judged { answered, problems, skip } = checker.check_one(&run)?.into();
+        // A case that is skipped has no answers, but its steps up to any hazard can still be shown.
+        let safe = checker.safe_part(&run).shared;
+        let go = if skip.is_some() { checker.probe(&safe)? } else { answered.trace };
         let go = survived(&checker, go)?;
         let findings = problems.into_iter().map(|problem| Finding::in_file(&checker, loaded, problem, 0.0)).collect();
         let timeline = Timeline::new(&run, &go, abilities);

@@ -17,6 +17,15 @@ fn a_run_that_judged_nothing_is_no_pass() {
 }
 
 #[test]
+fn a_replay_of_what_the_subject_cannot_do_is_no_pass() {
+    let folder = Folder::new();
+    for (lines, flags) in [("clone", "--go 1.14"), ("stats\nfill 0 9", "--plain")] {
+        folder.write("a.ops", format!("gomap 1\nmap u64 u64\n{lines}\n"));
+        assert_has(&folder.run(&format!("replay a.ops {flags}"), 3).errors, &["every case was skipped"]);
+    }
+}
+
+#[test]
 fn gos_known_bugs_raise_no_alarm_on_plain_go_and_are_called_resemblances() {
     let report =
         Folder::new().run("check --plain --go 1.14 --go 1.21 --only generated --cases 20000 --seed 1 --json", 0).json();

@@ -130,3 +130,41 @@ fn a_command_that_is_none_is_refused() {
     project.check(" ", "", 2).mentions("needs a command");
     project.check("node 'map.js", "", 2).mentions("missing closing quote");
 }
+
+#[test]
+fn a_hang_that_comes_twice_and_no_more_is_not_taken_for_slowness() {
+    let project = Project::new();
+    project.write("case.ops", "gomap 1\nmap u64 u64\nfill 0 5\ndel 1\n");
+    let said = project.run("gomap replay case.ops --subject 'node map.js hangs-twice'", 1);
+    assert_eq!(said.finding("hang")["once"], true);
+}
+
+#[test]
+fn an_exit_is_reported_even_if_the_subject_cannot_start_again() {
+    let project = Project::new();
+    let said = project.check("node map.js stays-dead", "--only generated --cases 200", 1);
+    assert!(!project.operations(said.finding("crash")).is_empty());
+}
+
+#[test]
+fn a_wrong_answer_that_does_not_recur_is_counted_as_failed_once() {
+    let said = Project::new().check("node map.js wrong-once", "--only generated --cases 200", 1);
+    assert_eq!(said.finding("len")["once"], true);
+    assert_eq!(["failed_cases", "failed_once_cases"].map(|field| &said.json["subjects"][0][field]), [0, 1]);
+}
+
+#[test]
+fn a_waiver_for_one_key_kind_does_not_cover_an_exit_that_any_case_may_have_caused() {
+    // Some of these seeds end the batch with the waived kind.
+    for seed in 1..=4 {
+        let project = Project::new();
+        project.write("known.txt", "rare crash string");
+        let flags = format!("--seed {seed} --jobs 1 --only generated --cases 9 --known-failures known.txt");
+        project.run(&format!("gomap check --subject 'node map.js exits-once' {flags}"), 1).finding("crash");
+    }
+}
+
+#[test]
+fn the_statistics_do_not_pass_a_map_that_stores_nothing() {
+    Project::new().check("node map.js stores-nothing", "--only stats", 1).finding("len");
+}

@@ -130,14 +130,31 @@ fn a_new_violation_behind_a_known_one_is_reported() {
 
 #[test]
 fn a_time_out_after_a_hazard_is_neither_a_known_bug_nor_a_pass() {
-    let mut checker = spoiled(&go("1.23"), false, |_, trace, process| {
-        if process.mode == Mode::Throwaway {
+    for plain in [false, true] {
+        let mut checker = spoiled(&go("1.23"), plain, |_, trace, process| {
+            if process.mode == Mode::Throwaway {
+                *trace = Trace::failed(Failure::Hang);
+            }
+        });
+        let run = checker.settings.recipe.run(&corpus_case("freed-overflow")).unwrap();
+        match checker.check_one(&run).unwrap() {
+            Verdict::Skipped(why) => assert!(plain && why.contains("went silent")),
+            // Lockstep has judged the steps before the hazard, and only those count.
+            Verdict::Passed(answered) => assert!(!plain && answered.skipped > 0),
+            failed => panic!("{failed:?}"),
+        }
+    }
+}
+
+#[test]
+fn a_hang_before_any_misuse_of_memory_is_a_finding_on_plain_go() {
+    let mut checker = spoiled(&go("1.23"), true, |program, trace, _| {
+        if !program.steps.is_empty() {
             *trace = Trace::failed(Failure::Hang);
         }
     });
-    let run = checker.settings.recipe.run(&corpus_case("freed-overflow")).unwrap();
-    let (answered, problems) = checker.check_one(&run).unwrap().into_parts();
-    assert!(problems.is_empty() && answered.skipped > 0, "{problems:?}");
+    let found = problems(&mut checker, &corpus_case("freed-overflow"));
+    assert!(matches!(&found[..], [hang] if hang.rule == Rule::Hang && hang.is_new()), "{found:?}");
 }
 
 #[test]

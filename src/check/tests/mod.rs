@@ -27,7 +27,7 @@ fn pinned(go: &Toolchain) -> Checker {
 }
 
 fn problems(checker: &mut Checker, case: &Case) -> Vec<Problem> {
-    checker.check_one(&checker.settings.recipe.run(case).unwrap()).unwrap().into_parts().1
+    checker.check_one(&checker.settings.recipe.run(case).unwrap()).unwrap().into_problems()
 }
 
 /// Runs `part` of the suite with seed 1 on one thread. The findings are in the folder.

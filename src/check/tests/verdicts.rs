@@ -74,11 +74,10 @@ fn a_wrong_answer_that_never_recurs_is_still_a_finding_with_its_values() {
 
 #[test]
 fn a_case_that_is_late_in_a_batch_but_keeps_answering_passes() {
-    let mut checker = spoiled(&go("1.26"), false, |program, trace, process| {
-        if !program.steps.is_empty() && process.pace != Pace::Stepwise {
-            std::thread::sleep(Duration::from_millis(1100));
-            trace.failure = Some(Failure::Late);
-        }
+    let mut checker = spoiled(&go("1.26"), false, |program, trace, process| match process.pace {
+        _ if program.steps.is_empty() => {}
+        Pace::Stepwise => std::thread::sleep(Duration::from_millis(5100)),
+        _ => trace.failure = Some(Failure::Late),
     });
     let run = checker.settings.recipe.run(&case("u64 u64", "fill 0 100")).unwrap();
     assert!(matches!(checker.check_one(&run).unwrap(), Verdict::Passed(answered) if answered.accepted == 102));

@@ -160,7 +160,11 @@ fn programs() -> impl Iterator<Item = Program> {
 #[test]
 fn each_rule_catches_its_wrong_map() {
     // These two belong to the other judges.
-    for rule in Rule::ALL.into_iter().filter(|rule| ![Rule::Lockstep, Rule::RandomStart].contains(rule)) {
+    for rule in <Rule as clap::ValueEnum>::value_variants()
+        .iter()
+        .copied()
+        .filter(|rule| ![Rule::Lockstep, Rule::RandomStart].contains(rule))
+    {
         assert!(
             programs().any(|program| Lists::judge(&program, Order::OldestFirst, Some(rule)) == Some(rule)),
             "{rule}"

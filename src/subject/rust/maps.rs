@@ -138,7 +138,7 @@ impl<M: Testable> Primitives for Maps<'_, M> {
         self.map(map).count()
     }
 
-    fn pin(&mut self, _entropy: u32) {
+    fn begin_step(&mut self, _entropy: u32) {
         self.begun += 1;
         self.pulse.store(self.begun as u64, Relaxed);
     }
