@@ -30,6 +30,9 @@ pub fn violations(program: &Program, trace: &Trace) -> impl Iterator<Item = Viol
     let mut judge = Judge { kind: program.key, maps: Vec::new(), iterations: Vec::new(), now: 0, step: usize::MAX };
     let answers = trace.answers.iter().enumerate().filter_map(move |(index, answer)| {
         judge.now = index as u32 + 1;
+        if index % READ_AHEAD == 0 {
+            judge.read_ahead(program, &trace.answers[index..]);
+        }
         let checked = match program.steps.get(answer.step()) {
             Some(step) => judge.check(step, answer),
             None => broken(Rule::Crash, None, None),
@@ -174,7 +177,22 @@ struct Judge {
     step: usize,
 }
 
+/// Answers whose entries are fetched together, in a map too large for the processor's cache.
+const READ_AHEAD: usize = 32;
+const LARGE: usize = 1 << 14;
+
 impl Judge {
+    /// Only brings entries into the cache. Here the reads overlap, where judging would wait for each in turn.
+    fn read_ahead(&self, program: &Program, answers: &[Answer]) {
+        let map = program.steps.get(answers[0].step()).and_then(|step| self.maps.get(usize::from(step.map)));
+        let Some(map) = map.filter(|map| map.len() > LARGE) else { return };
+        for answer in answers.iter().take(READ_AHEAD) {
+            let step = program.steps.get(answer.step()).filter(|step| step.action.has_key());
+            let place = map.by_key.get(&step.map_or(answer.key, |step| step.key));
+            std::hint::black_box(place.map(|&place| map.entries[place as usize].born));
+        }
+    }
+
     #[inline]
     fn check(&mut self, step: &Step, answer: &Answer) -> Checked {
         let slot = usize::from(step.map).min(limits::MAPS);
