@@ -61,7 +61,10 @@ pub fn load_all(path: &Path) -> impl Iterator<Item = Result<Loaded>> {
     files.flat_map(|cases| cases.map_or_else(|error| vec![Err(error)], |cases| cases.into_iter().map(Ok).collect()))
 }
 
-/// Any bytes decode as a fuzz input, and would pass as one. So text must not get that far, whatever is wrong with it.
+/// Where zip, gzip, tar and PNG files have which mark. A CI hands out its findings in such archives.
+const PACKED: [(usize, &[u8]); 4] = [(0, b"PK\x03\x04"), (0, b"\x1f\x8b\x08"), (257, b"ustar"), (0, b"\x89PNG")];
+
+/// Any bytes decode as a fuzz input, and would pass as one. So what is plainly something else must not get that far.
 fn read(path: &Path, in_folder: bool) -> Result<Vec<Loaded>> {
     let (name, content) = (path.display().to_string(), file::read(path)?);
     let text = encoding_rs::UTF_8.decode(&content).0;
@@ -70,15 +73,18 @@ fn read(path: &Path, in_folder: bool) -> Result<Vec<Loaded>> {
     let stem = path.file_name().unwrap_or_default().to_string_lossy();
     let from_fuzzer =
         || stem.starts_with("minimized-from-") || stem.ends_with(&sha1_smol::Sha1::from(&content).digest().to_string());
+    let is_binary = text.contains(|c: char| c.is_ascii_control() && !c.is_whitespace());
+    let is_packed = PACKED.iter().any(|(at, mark)| content.get(*at..).is_some_and(|rest| rest.starts_with(mark)));
+    let what = if is_packed { "an archive or a picture" } else { "text" };
     if ends_in("ops") || !ends_in("md") && parse::is_meant_as_case(&text) {
         Loaded::from_text(&name, &file::decode(path, &content)?)
-    } else if text.contains(|c: char| c.is_ascii_control() && !c.is_whitespace()) || from_fuzzer() {
+    } else if is_binary && !is_packed || from_fuzzer() {
         Ok(vec![Loaded { name, case: bytes::decode(&content), source: None, leads_up: false }])
     } else if in_folder && !stem.starts_with("crash-") {
-        console::note(&format!("left out {path:?}, which is text but no case"));
+        console::note(&format!("left out {path:?}, which is {what} but no case"));
         Ok(Vec::new())
     } else {
-        Err(Error::Input(format!("{name}: this is text, but no case; a case starts with `gomap 1`")))
+        Err(Error::Input(format!("{name}: this is {what}, but no case; a case starts with `gomap 1`")))
     }
 }
 

@@ -75,6 +75,16 @@ fn text_never_passes_for_a_fuzz_input() {
 }
 
 #[test]
+fn an_archive_never_passes_for_a_fuzz_input() {
+    let tar = [&[0; 257][..], b"ustar\0"].concat();
+    for archive in [&b"PK\x03\x04\x14\0"[..], b"\x1f\x8b\x08\0", &tar] {
+        let (in_folder, named) = read("findings", archive);
+        assert!(in_folder.unwrap().is_empty());
+        assert_has(&named.unwrap_err(), &["an archive"]);
+    }
+}
+
+#[test]
 fn a_mistyped_case_is_an_error_under_any_name_and_in_a_folder() {
     let mistakes: [(&[u8], &str); 5] = [
         (b"gomp 1\nmap u64 u64\nset 1 1\n", "did you mean `gomap`?"),

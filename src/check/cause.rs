@@ -46,7 +46,13 @@ pub fn shown_by_twin(profile: &Profile, run: &Run) -> Option<Bug> {
 
 /// A bug of `bugs` that can break the rule of `violation`, and that has all it needs at that point of the trace.
 /// One that misuses memory counts only from the step of `misuse` on.
-pub fn resembled(bugs: Bugs, misuse: Option<Misuse>, observer: &mut Observer, violation: &Violation) -> Option<Bug> {
+pub fn resembled(
+    bugs: Bugs,
+    misuse: Option<Misuse>,
+    pinned: bool,
+    observer: &mut Observer,
+    violation: &Violation,
+) -> Option<Bug> {
     let step = observer.step_of(violation.answer);
     let misusing = misuse.filter(|misuse| misuse.0 <= step).map(|misuse| misuse.1);
     if violation.rule == Rule::Crash {
@@ -54,8 +60,11 @@ pub fn resembled(bugs: Bugs, misuse: Option<Misuse>, observer: &mut Observer, vi
         return misusing.filter(|&bug| can_break(bug, Rule::Crash));
     }
     let circumstances = observer.at(violation.answer, violation.key)?;
-    let mut candidates =
-        misusing.into_iter().chain(bugs.iter().filter(|&bug| misusing.is_some() || !can_break(bug, Rule::Crash)));
+    // A misuse of memory resembles almost anything, so it comes last, unless the twin has proved it.
+    let [harmless, dangerous] =
+        [false, true].map(|is| bugs.iter().filter(move |&bug| can_break(bug, Rule::Crash) == is));
+    let dangerous = misusing.into_iter().chain(dangerous.filter(|_| misusing.is_some()));
+    let mut candidates = misusing.filter(|_| pinned).into_iter().chain(harmless).chain(dangerous);
     candidates.find(|&bug| can_break(bug, violation.symptom) && is_possible(bug, &circumstances))
 }
 

@@ -2,7 +2,7 @@
 
 use super::Problem;
 use crate::Result;
-use crate::case::{Action, Answer, Failure, Fields, Layout, Outcome, Program, Step, Trace};
+use crate::case::{Action, Failure, Fields, Layout, Outcome, Program, Step, Trace};
 use crate::generate::Run;
 use crate::judge::Rule;
 use crate::judge::lockstep::{self, Difference};
@@ -13,8 +13,15 @@ use crate::twin::Profile;
 pub fn violation(subject: &Declaration, run: &Run, trace: &Trace, violation: &Violation) -> Problem {
     let Run { case, program, .. } = run;
     let Some(answer) = trace.answers.get(violation.answer).filter(|answer| answer.step() < program.steps.len()) else {
-        let label = |last: &Answer| (program.line_of(last.step()), "this was the last operation to be answered".into());
-        let labels = trace.answers.last().map(label).into_iter().collect();
+        let lines = trace.answers.last().map(|last| [0, 1].map(|later| program.line_of(last.step() + later)));
+        let labels = match lines {
+            Some([last, next]) if last == next => vec![(last, "it got no further than this".into())],
+            Some([last, next]) => vec![
+                (last, "this was the last operation to be answered".into()),
+                (next, "it did not get through this".into()),
+            ],
+            None => Vec::new(),
+        };
         return Problem { labels, ..failure(subject, trace.failure.as_ref()) };
     };
     let step = program.steps[answer.step()];

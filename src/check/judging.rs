@@ -95,7 +95,7 @@ impl Checker {
                 violation.rule = violation.symptom;
             }
             let observer = observer.get_or_insert_with(|| Observer::new(&settings.recipe.profile, program, &trace));
-            let known = cause::resembled(settings.bugs, misuse, observer, &violation);
+            let known = cause::resembled(settings.bugs, misuse, self.is_pinned(), observer, &violation);
             let is_repeat =
                 problems.iter().any(|old| known.is_some() || old.known.is_none() && old.rule == violation.rule);
             let is_death = violation.answer == trace.answers.len();

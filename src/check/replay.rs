@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::totals::Replayed;
-use super::{Checker, Finding, Judged, Report, Verdict};
+use super::{Checker, Finding, Judged, Report, Summary, Verdict};
 use crate::case::{Fields, Hash, Loaded, Trace};
 use crate::generate::{Run, RunBuilder};
 use crate::{Error, Result};
@@ -75,9 +75,13 @@ fn state_at(trace: &Trace, answer: usize, fields: Fields) -> BTreeMap<&'static s
 }
 
 impl Report {
-    /// Fails a replay in which the judges accepted nothing, unless something else already fails it.
+    /// Fails a replay in which no case got further than making its map, unless something else already fails it.
     pub fn require_answers(&self) -> Result<()> {
-        if self.ops > 0 || self.fails(false) || !self.errors.is_empty() {
+        let got_further = |summary: &Summary| summary.passed_cases > 0 || summary.ops > summary.mix.by_name()["make"];
+        if self.subjects.iter().filter(|summary| !summary.second_opinion).any(got_further)
+            || self.fails(false)
+            || !self.errors.is_empty()
+        {
             return Ok(());
         }
         Err(self

@@ -82,7 +82,9 @@ fn shown_by_replay(checker: &mut Checker, case: &Case, expected: &Problem) -> Re
 fn together(checker: &mut Checker, case: &Case, problem: &Problem) -> Result<(Case, Problem)> {
     let once = |case, problem: &Problem, how: &str| {
         let earlier = counted(problem.lead_up.len() as u64, "case");
-        let note = format!("{how}, so it was not shrunk. Its file also holds the {earlier} that led up to it");
+        let also =
+            (problem.lead_up.len() > 0).then(|| format!(". Its file also holds the {earlier} that led up to it"));
+        let note = format!("{how}, so it was not shrunk{}", also.unwrap_or_default());
         noted(case, &Problem { once: true, ..problem.clone() }, &note)
     };
     checker.restart();

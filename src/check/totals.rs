@@ -50,7 +50,7 @@ pub struct Summary {
     pub states: BTreeMap<&'static str, u64>,
     pub notes: Vec<String>,
     #[serde(skip)]
-    second_opinion: bool,
+    pub(super) second_opinion: bool,
 }
 
 fn by_name<S: Serializer>(mix: &Mix, serializer: S) -> Result<S::Ok, S::Error> {

@@ -37,6 +37,5 @@ pub fn main() -> ExitCode {
         }
     }));
     // Output that was lost spoils a clean run, and does not hide a worse one.
-    let written = or_complain(console::check().map(|()| Status::Clean));
-    ExitCode::from(if status == Status::Clean { written } else { status } as u8)
+    ExitCode::from(if status == Status::Clean { or_complain(console::check().map(|()| status)) } else { status } as u8)
 }

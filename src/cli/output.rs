@@ -50,16 +50,27 @@ impl Output {
             let _ = fs::remove_file(path);
         }
         let mut report = Report::with_seed(seed);
-        let result = run(&mut report);
+        let result = match &self.junit {
+            Some(path) if self.junit == self.html => {
+                Err(Error::Input(format!("--junit and --html both name {path:?}")))
+            }
+            _ => run(&mut report),
+        };
         record(&mut report, result);
+        let errors = report.errors.len();
         for (path, render) in files() {
             let written = file::write(path, render(&report, self.deny_known).as_bytes());
             record(&mut report, written);
         }
-        self.say(&terminal::conclusion(&report, self.deny_known));
         if self.json {
             console::out(&(report.json() + "\n"));
         }
+        record(&mut report, console::check());
+        // A report that is already written must not be green if a later output has failed.
+        for (path, render) in files().filter(|_| report.errors.len() > errors) {
+            let _ = file::write(path, render(&report, self.deny_known).as_bytes());
+        }
+        self.say(&terminal::conclusion(&report, self.deny_known));
         report.status(self.deny_known)
     }
 }

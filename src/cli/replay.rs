@@ -10,6 +10,7 @@ use crate::case::{self, Loaded, Release};
 use crate::check::{Checker, Report, Status, Waivers, replay};
 use crate::report::terminal::{self, Style};
 use crate::report::trace;
+use crate::text::printable;
 use crate::{Result, interrupt};
 
 /// The checkers for the cases that name one Go and one model.
@@ -65,8 +66,12 @@ fn replay_one(
     for checker in checkers {
         let traced = arguments.trace && !checker.settings.second_opinion;
         let detail = traced || output.json && !checker.settings.second_opinion;
-        if let Some((run, answers)) = replay(checker, &loaded, detail, report)?.filter(|_| traced) {
-            output.say(&trace::render(&loaded.name, checker, &run, &answers));
+        match replay(checker, &loaded, detail, report)? {
+            Some((run, answers)) if traced => output.say(&trace::render(&loaded.name, checker, &run, &answers)),
+            None if !checker.settings.second_opinion => {
+                output.say(&printable(&format!("  skipped {} on {}\n", loaded.name, checker.name())));
+            }
+            _ => {}
         }
     }
     Ok(())

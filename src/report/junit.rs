@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::terminal;
 use crate::check::{Finding, Report};
-use crate::text::printable;
+use crate::text::{counted, printable};
 
 /// The report as JUnit XML. Known bugs and waived findings are skipped tests, unless `deny_known`.
 pub fn report(report: &Report, deny_known: bool) -> String {
@@ -24,6 +24,10 @@ pub fn report(report: &Report, deny_known: bool) -> String {
             passed.set_time(Duration::from_secs_f64(summary.seconds)).set_system_out(terminal::summary(summary));
             tests.insert(0, passed);
         }
+        let skipped = |(why, &count)| format!("skipped {} because {why}", counted(count, "case"));
+        tests.extend(
+            summary.skip_reasons.iter().map(|reason| TestCase::new(skipped(reason), TestCaseStatus::skipped())),
+        );
         // A test that rejects is among the findings.
         let held = report.stats.iter().filter(|sampled| is_own(&sampled.go) && !sampled.test.rejected);
         tests.extend(

@@ -79,10 +79,10 @@ pub fn statistics(tests: &[Sampled], style: Style) -> String {
             .map(|bar| ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(7.0 * bar.observed / most).round() as usize])
             .collect();
         let (statistic, p) = figures(test);
-        let verdict = if test.rejected { "REJECTED" } else { "holds" };
+        let verdict = if test.rejected { "REJECTED: it is not true that" } else { "holds:" };
         writeln!(
             text,
-            "  {:17} {map:21} n = {:<6} {statistic:17} p = {p:6} {verdict}: {}  {bars}",
+            "  {:17} {map:21} n = {:<6} {statistic:17} p = {p:6} {verdict} {}  {bars}",
             test.test, test.samples, test.hypothesis
         )
         .expect("writing to a string");

@@ -38,6 +38,29 @@ fn a_report_that_cannot_be_written_hides_neither_the_next_nor_a_finding() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn junit_is_not_green_when_a_later_output_fails() {
+    let folder = Folder::new();
+    folder.write("page/file", "");
+    folder.run(&format!("{PASSING} --junit j.xml --html page"), 3);
+    assert_has(&folder.read("j.xml"), &[r#"errors="1""#]);
+    let full = Stdio::from(std::fs::File::create("/dev/full").unwrap());
+    let printed = finish(folder.gomap(&format!("{PASSING} --junit j.xml --json")).stdout(full), 3);
+    assert!(printed.errors.lines().last().unwrap().starts_with("INCOMPLETE"), "{}", printed.errors);
+    assert_has(&folder.read("j.xml"), &[r#"errors="1""#, "standard output"]);
+    assert_has(&folder.run(&format!("{PASSING} --junit j.xml --html j.xml"), 2).errors, &["both name"]);
+}
+
+#[test]
+fn a_skipped_case_is_named_and_is_a_skipped_test() {
+    let folder = Folder::new();
+    folder.write("cases/a.ops", "gomap 1\nmap u64 u64\nget 1\n");
+    folder.write("cases/b.ops", "gomap 1\nmap u64 u64\nclone\n");
+    assert_has(&folder.run("replay cases --go 1.14 --junit j.xml", 0).out, &["b.ops on go1.14"]);
+    assert_has(&folder.read("j.xml"), &[r#"skipped="1""#, "lacks every operation"]);
+}
+
+#[test]
 fn a_run_that_cannot_start_says_so_in_every_report() {
     for (arguments, status) in [
         ("check --subject ./absent", 3),

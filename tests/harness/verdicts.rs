@@ -36,6 +36,13 @@ fn gos_known_bugs_raise_no_alarm_on_plain_go_and_are_called_resemblances() {
 }
 
 #[test]
+fn a_resemblance_names_the_narrowest_bug_that_fits() {
+    let folder = Folder::new();
+    folder.write("a.ops", "gomap 1\nmap f64 u64\nnans 4\niter a\nnext a\nfill 0 20\nclear\ndrain a\n");
+    assert_has(&folder.run("replay a.ops --go 1.21 --plain", 0).out, &["resembles known Go bug golang/go#70189"]);
+}
+
+#[test]
 #[ignore = "needs Go 1.23.1"]
 fn the_last_release_with_a_bug_shows_it() {
     assert_has(&Folder::new().run("check --go 1.23.1 --only corpus", 0).out, &["known Go bug golang/go#69110"]);

@@ -49,7 +49,9 @@ fn an_exit_is_reported_with_its_status_and_last_words() {
 fn a_replay_points_at_the_last_line_before_an_exit() {
     let project = Project::new();
     project.write("case.ops", "gomap 1\nmap u64 u64\nfill 0 5\nget 1\nget 2\ndel 1\nget 3\n");
-    assert_eq!(project.run("gomap replay case.ops --subject 'node map.js exits'", 1).finding("crash")["line"], 5);
+    let said = project.run("gomap replay case.ops --subject 'node map.js exits'", 1);
+    assert_eq!(said.finding("crash")["line"], 5);
+    said.mentions("6 | del 1\n  | ----- it did not get through this");
 }
 
 #[test]
@@ -167,4 +169,12 @@ fn a_waiver_for_one_key_kind_does_not_cover_an_exit_that_any_case_may_have_cause
 #[test]
 fn the_statistics_do_not_pass_a_map_that_stores_nothing() {
     Project::new().check("node map.js stores-nothing", "--only stats", 1).finding("len");
+}
+
+#[test]
+fn a_replay_that_only_makes_its_map_before_a_waived_failure_is_no_pass() {
+    let project = Project::new();
+    project.write("case.ops", "gomap 1\nmap u64 u64\nset 1 1\n");
+    project.write("known.txt", "len\nmissed\nlookup");
+    project.run("gomap replay case.ops --subject 'node map.js stores-nothing' --known-failures known.txt", 3);
 }

@@ -72,7 +72,7 @@ fn whatever_a_bug_does_to_the_twin_resembles_a_known_bug() {
             let mut observer = Observer::new(&profile, &run.program, &run.twin);
             for violation in rules::violations(&run.program, &run.twin) {
                 assert!(
-                    resembled(bugs, misuse, &mut observer, &violation).is_some(),
+                    resembled(bugs, misuse, false, &mut observer, &violation).is_some(),
                     "{violation:?} {bugs:?}:\n{}",
                     run.case
                 );
