@@ -54,7 +54,7 @@ impl Finding {
     pub fn save(checker: &Checker, case: &Case, mut problem: Problem, folder: &Path, seconds: f64) -> Self {
         let last = Case { known: problem.known, ..signed(checker, case) }.to_string();
         let lead_up =
-            problem.lead_up.cases().filter(|_| problem.once).map(|case| format!("{}\n", signed(checker, case)));
+            problem.lead_up.cases().filter(|_| problem.once).map(|case| format!("{}\n", signed(checker, &case)));
         let cases = lead_up.collect::<String>() + &last;
         let flags = &checker.settings.flags;
         let comments = [Some(problem.message.clone()), (!flags.is_empty()).then(|| format!("Replay it with{flags}"))];

@@ -80,7 +80,7 @@ fn shown_by_replay(checker: &mut Checker, case: &Case, expected: &Problem) -> Re
 
 /// Runs the cases that led up to `problem` again, and then its own, all in one new process.
 fn together(checker: &mut Checker, case: &Case, problem: &Problem) -> Result<(Case, Problem)> {
-    let once = |case, problem: &Problem, how: &str| {
+    let once = |case: &Case, problem: &Problem, how: &str| {
         let earlier = counted(problem.lead_up.len() as u64, "case");
         let also =
             (problem.lead_up.len() > 0).then(|| format!(". Its file also holds the {earlier} that led up to it"));
@@ -89,13 +89,13 @@ fn together(checker: &mut Checker, case: &Case, problem: &Problem) -> Result<(Ca
     };
     checker.restart();
     let began = Instant::now();
-    for next in problem.lead_up.cases().chain([case]).take_while(|_| began.elapsed() < LEAD_UP_TIME) {
+    for next in problem.lead_up.cases().chain([case.clone()]).take_while(|_| began.elapsed() < LEAD_UP_TIME) {
         interrupt::check()?;
-        let problems = checker.check_one(&checker.settings.recipe.run(next)?)?.into_problems();
+        let problems = checker.check_one(&checker.settings.recipe.run(&next)?)?.into_problems();
         if let Some(again) = problems.iter().find(|again| again.is_new() && again.rule == problem.rule) {
-            let small = if again.rule == Rule::Hang && again.once { None } else { alone(checker, next, again)? };
+            let small = if again.rule == Rule::Hang && again.once { None } else { alone(checker, &next, again)? };
             return Ok(
-                small.unwrap_or_else(|| once(next, again, "it happened again after the same cases, but not alone"))
+                small.unwrap_or_else(|| once(&next, again, "it happened again after the same cases, but not alone"))
             );
         }
     }

@@ -15,6 +15,7 @@ use crate::case::{Case, KeyKind, Loaded, corpus};
 use crate::generate::{Coverage, ROUND, Recipe, Run, generate, reseed};
 use crate::judge::Rule;
 use crate::map::Bug;
+use crate::subject::Access;
 use crate::twin::Profile;
 use crate::{Error, Result, interrupt};
 
@@ -155,26 +156,37 @@ pub fn run_suite(checker: &mut Checker, plan: &Plan, report: &mut Report) -> Res
 }
 
 fn search(checker: &mut Checker, plan: &Plan, tally: &mut Tally) -> Result<()> {
-    let (shard, shards) = plan.shard;
-    if plan.parts.contains(&SuitePart::Corpus) {
-        let corpus = corpus();
-        for loaded in corpus.iter().skip(shard as usize).step_by(shards as usize) {
-            run_corpus_case(checker, &loaded.case, tally)?;
-            if tally.has_ended() {
-                return Ok(());
-            }
+    let wants_stats = plan.parts.contains(&SuitePart::Stats) && plan.shard.0 == 0;
+    // The corpus leaves a core idle. Somebody else's map may well hang or die, and is then not worth sampling.
+    let at_once = wants_stats && plan.jobs > 1 && checker.subject.declaration().access != Access::Answers;
+    let (mut sampler, mut sampled) = (checker.sibling(), None);
+    thread::scope(|scope| {
+        if at_once {
+            scope.spawn(|| sampled = Some(sampler.statistics(None)));
         }
-        if shard == 0 && checker.is_pinned() && checker.settings.model.is_none() {
-            checker.settings.bugs.iter().try_for_each(|bug| confirm_known_bug(checker, bug, &corpus, tally))?;
-        }
-    }
-    if plan.parts.contains(&SuitePart::Generated) {
+        if plan.parts.contains(&SuitePart::Corpus) { run_corpus(checker, plan.shard, tally) } else { Ok(()) }
+    })?;
+    if plan.parts.contains(&SuitePart::Generated) && !tally.has_ended() {
         run_generated(checker, plan, tally)?;
     }
-    if plan.parts.contains(&SuitePart::Stats) && shard == 0 && !tally.has_ended() {
-        let (tests, problems) = checker.statistics(None)?;
+    if wants_stats && !tally.has_ended() {
+        let (tests, problems) = sampled.unwrap_or_else(|| sampler.statistics(None))?;
         tally.report.stats.extend(tests);
         problems.into_iter().for_each(|(case, problem)| tally.offer(&case, problem, None));
+    }
+    Ok(())
+}
+
+fn run_corpus(checker: &mut Checker, (shard, shards): (u64, u64), tally: &mut Tally) -> Result<()> {
+    let corpus = corpus();
+    for loaded in corpus.iter().skip(shard as usize).step_by(shards as usize) {
+        run_corpus_case(checker, &loaded.case, tally)?;
+        if tally.has_ended() {
+            return Ok(());
+        }
+    }
+    if shard == 0 && checker.is_pinned() && checker.settings.model.is_none() {
+        checker.settings.bugs.iter().try_for_each(|bug| confirm_known_bug(checker, bug, &corpus, tally))?;
     }
     Ok(())
 }
@@ -227,7 +239,7 @@ fn run_generated(checker: &mut Checker, plan: &Plan, tally: &mut Tally) -> Resul
     let style = ProgressStyle::with_template("{prefix} {spinner} {human_pos} cases, {per_sec}, {elapsed}")
         .expect("a valid template");
     let progress = ProgressBar::no_length().with_style(style).with_prefix(checker.name().to_owned());
-    let (began, taken, stop) = (Instant::now(), AtomicU64::new(0), AtomicBool::new(tally.has_ended()));
+    let (began, taken, stop) = (Instant::now(), AtomicU64::new(0), AtomicBool::new(false));
     let tally = Mutex::new(tally);
     // Shards take cases in whole rounds, so that each gets every kind.
     let next_index = || {
