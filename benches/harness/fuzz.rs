@@ -73,6 +73,10 @@ fn fuzz_table() -> Result<f64> {
     let flags =
         format!("-test.run=^$ -test.fuzz=FuzzTable -test.parallel=1 -test.fuzzcachedir=. -test.fuzztime={SECONDS}s");
     let fuzz = cmd(folder.path().join("test.exe"), flags.split(' ')).dir(folder.path());
-    fuzz.env("COUNT_FILE", folder.path().join("count")).stdout_null().stderr_null().run()?;
+    let ended =
+        fuzz.env("COUNT_FILE", folder.path().join("count")).stderr_to_stdout().stdout_capture().unchecked().run()?;
+    if !ended.status.success() {
+        return Err(format!("Go's FuzzTable failed:\n{}", String::from_utf8_lossy(&ended.stdout)).into());
+    }
     Ok(1000.0 * fs::metadata(folder.path().join("count"))?.len() as f64 / f64::from(SECONDS))
 }
