@@ -86,7 +86,7 @@ impl Checker {
         let parts: Vec<Part> = runs.iter().map(|run| self.safe_part(run)).collect();
         self.subject.send(&shared(&parts), Pace::Usual)?;
         if self.subject.declaration().in_own_process {
-            self.history.record(runs);
+            self.history.record(runs.iter().map(|run| &run.case));
         }
         Ok(Sent { runs, parts })
     }
