@@ -1,3 +1,3 @@
 module gomap/subject
 
-go 1.23
+go 1.27

@@ -16,8 +16,11 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-go@v6
         with:
-          go-version: "1.26"
+          go-version: "1.27"
           cache: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: "26"
       - uses: ./.github/actions/setup
         with:
           go: all

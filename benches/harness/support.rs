@@ -9,7 +9,7 @@ pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + S
 
 pub const GOMAP: &str = env!("CARGO_BIN_EXE_gomap");
 /// One release of each family.
-pub const RELEASES: [&str; 2] = ["1.23.12", "1.26"];
+pub const RELEASES: [&str; 2] = ["1.23.12", "1.27"];
 
 pub fn go(release: &str) -> Result<Toolchain> {
     Ok(Store::new(false)?.get(&release.parse()?)?)

@@ -60,7 +60,7 @@ impl Finding {
         let comments = [Some(problem.message.clone()), (!flags.is_empty()).then(|| format!("Replay it with{flags}"))];
         let comment = |text: &String| format!("# {}\n", printable(text).replace('\n', " "));
         let text = comments.iter().flatten().map(comment).collect::<String>() + &cases;
-        let path = folder.join(format!("{}-{}.ops", problem.rule, &format!("{:x}", Sha256::digest(cases))[..8]));
+        let path = folder.join(format!("{}-{}.ops", problem.rule, &hex::encode(Sha256::digest(cases))[..8]));
         let saved = file::write(&path, text.as_bytes());
         if let Err(error) = &saved {
             problem.notes.push(format!("{error}; here is the case:\n{}", last.trim_end()));

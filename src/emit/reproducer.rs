@@ -1,5 +1,6 @@
 //! A stand-alone Go program that reproduces a case under real randomness.
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
 
 use crate::case::{Action, Case, Dynamic, Form, KeyKind, OPERATIONS, Op, ValueKind};
@@ -18,8 +19,8 @@ pub fn go_program(case: &Case) -> String {
     let updates: Vec<_> = updates.filter_map(|row| Some((row.name, row.update?.operator))).collect();
     let iterators: Vec<String> = (0..64).filter(|iterator| begun >> iterator & 1 != 0).map(variable).collect();
     let mut environment = Environment::new();
-    environment.set_trim_blocks(true);
-    environment.set_keep_trailing_newline(true);
+    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+    environment.set_syntax(syntax.expect("the default delimiters"));
     let ops = |wanted: fn(&Op) -> bool| case.lines.iter().any(|line| wanted(&line.op));
     let values = context! {
         key => case.key.name(),

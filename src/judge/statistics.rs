@@ -138,7 +138,7 @@ pub fn start_tests(starts: &[Start], weights: &[f64]) -> Vec<Test> {
     tests.push(offset_test("start-offset", starts));
     // Pairs that do not overlap are independent of each other, as the test requires.
     let class = |start: &Start| start.bucket % 2 * 8 + start.offset;
-    let pairs = starts.chunks_exact(2).map(|pair| (class(&pair[0]), class(&pair[1])));
+    let pairs = starts.as_chunks().0.iter().map(|[first, second]| (class(first), class(second)));
     tests.push(independent("successive-starts", "each start is independent of the last", pairs));
     tests
 }

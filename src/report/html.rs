@@ -2,6 +2,8 @@
 
 use annotate_snippets::Renderer;
 use indicatif::HumanCount;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
 use super::terminal;
@@ -21,8 +23,8 @@ const TEMPLATES: [(&str, &str); 6] = [
 
 pub(super) fn render(name: &str, values: Value) -> String {
     let mut environment = Environment::new();
-    environment.set_trim_blocks(true);
-    environment.set_lstrip_blocks(true);
+    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
+    environment.set_syntax(syntax.expect("the default delimiters"));
     environment.add_filter("commas", |count: u64| HumanCount(count).to_string());
     for (name, source) in TEMPLATES {
         environment.add_template(name, source).expect("a valid template");
@@ -43,7 +45,7 @@ pub fn report(report: &Report, deny_known: bool) -> String {
             text => finding.render(&Renderer::plain()),
         }
     };
-    let subject = |summary: &Summary| context! { go => printable(&summary.go), ..Value::from_serialize(summary) };
+    let subject = |summary: &Summary| context! { go => printable(&summary.go), ..Value::from(Serde(summary)) };
     let charts = |tests: &[Sampled]| {
         let rejected = tests.iter().filter(|sampled| sampled.test.rejected).count();
         context! { go => printable(&tests[0].go), rejected, tests => tests.iter().map(chart).collect::<Vec<_>>() }
@@ -78,5 +80,5 @@ fn chart(sampled: &Sampled) -> Value {
     };
     let (statistic, p) = terminal::figures(test);
     let bars: Vec<Value> = test.histogram.iter().map(bar).collect();
-    context! { map => sampled.map, statistic, p, bars, top => top.round() as u64, ..Value::from_serialize(test) }
+    context! { map => &sampled.map, statistic, p, bars, top => top.round() as u64, ..Value::from(Serde(test)) }
 }

@@ -51,7 +51,7 @@ impl Binary {
 }
 
 fn checksum(path: &Path) -> std::io::Result<String> {
-    Ok(format!("{:x}", Sha256::digest(fs::read(path)?)))
+    Ok(hex::encode(Sha256::digest(fs::read(path)?)))
 }
 
 impl Toolchain {

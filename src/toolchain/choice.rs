@@ -14,7 +14,7 @@ pub const DEFAULT_CLASSIC: Release = if cfg!(not(target_arch = "aarch64")) || cf
 };
 
 /// The Swiss release to fetch when none is at hand: the newest that every install route serves.
-pub const DEFAULT_SWISS: Release = Release::series(26);
+pub const DEFAULT_SWISS: Release = Release::series(27);
 
 /// Every series that exists for this platform, and each `noswiss` build.
 pub fn all_releases() -> Vec<Release> {

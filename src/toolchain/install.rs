@@ -84,7 +84,7 @@ fn from_archive(version: Version, scratch: &Path, _: &Store) -> Result<PathBuf> 
         fs::read(file).context("cannot read the download")
     };
     let published = download(&format!("{name}.sha256"))?;
-    let actual = format!("{:x}", Sha256::digest(download(&name)?));
+    let actual = hex::encode(Sha256::digest(download(&name)?));
     if !published.trim_ascii_start().starts_with(actual.as_bytes()) {
         return Err(Error::Environment(format!("{name} does not have its published SHA-256 checksum")));
     }

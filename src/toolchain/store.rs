@@ -165,7 +165,7 @@ impl Store {
 /// Go's toolchain switch leaves its tree read-only, which only root could move or delete.
 fn make_writable(root: &Path) {
     for entry in WalkDir::new(root).follow_root_links(false).into_iter().flatten() {
-        let Ok(mut permissions) = entry.metadata().map(|file| file.permissions()) else { continue };
+        let Ok(mut permissions) = fs::symlink_metadata(entry.path()).map(|file| file.permissions()) else { continue };
         if permissions.readonly() {
             #[cfg(unix)]
             {

@@ -52,7 +52,7 @@ pub fn serve(go: &Toolchain, tamper: fn(&mut Vec<u8>)) -> (String, Arc<Mutex<Vec
     let unused = ["--exclude=go/test", "--exclude=go/src/cmd", "--exclude=go/api", "--exclude=testdata"];
     let mut archive =
         Command::new("tar").args(unused).arg("-chC").arg(parent.path("")).arg("go").output().unwrap().stdout;
-    let checksum = format!("{:x}", Sha256::digest(&archive));
+    let checksum = hex::encode(Sha256::digest(&archive));
     tamper(&mut archive);
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, asked) = (format!("http://{}", listener.local_addr().unwrap()), Arc::new(Mutex::new(Vec::new())));

@@ -69,7 +69,7 @@ fn from_conda_forge() {
     let pack = format!("find go -type f > info/files; tar -c info go | bzip2 -1 > ../{channel}/{name}");
     shell(&folder, &format!("mkdir {channel} bin; cp \"$(command -v micromamba)\" bin; cd package; {pack}"));
     let package = fs::read(folder.path(&format!("{channel}/{name}"))).unwrap();
-    (index["size"], index["sha256"]) = (package.len().into(), format!("{:x}", Sha256::digest(package)).into());
+    (index["size"], index["sha256"]) = (package.len().into(), hex::encode(Sha256::digest(package)).into());
     folder.write(&format!("{channel}/repodata.json"), json!({ "packages": { name: index } }).to_string());
     let [alias, tools] = ["", "bin"].map(|name| folder.path(name).display().to_string());
     installs("conda-forge", &[("MAMBA_CHANNEL_ALIAS", format!("file://{alias}")), ("USER_TOOLS", tools)]);

@@ -10,7 +10,7 @@ runs:
   using: composite
   steps:
     # A newer clippy has new lints, which would fail a commit that has not changed.
-    - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
+    - run: rustup toolchain install 1.100 --profile minimal -c clippy -c rustfmt && rustup default 1.100
       shell: bash
     - uses: Swatinem/rust-cache@v2
     - uses: actions/cache@v5

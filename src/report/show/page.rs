@@ -13,7 +13,7 @@ const MESSAGE_CHARACTERS: usize = 400;
 pub fn render(recording: &Recording, film: Film) -> String {
     let finding = |Finding { problem, .. }: &Finding| {
         let detail = problem.labels.first().map(|label| shorten(label.1.clone(), MESSAGE_CHARACTERS));
-        context! { rule => problem.rule.name(), known => problem.known.is_some(), message => problem.message, detail, notes => problem.notes }
+        context! { rule => problem.rule.name(), known => problem.known.is_some(), message => &problem.message, detail, notes => problem.notes.clone() }
     };
     let case = &recording.run.case;
     let values = context! {
@@ -24,7 +24,7 @@ pub fn render(recording: &Recording, film: Film) -> String {
         seed => case.seed,
         hash => recording.run.program.hash.to_string(),
         swiss => recording.fields.swiss,
-        notes => recording.notes,
+        notes => recording.notes.clone(),
         findings => recording.findings.iter().map(finding).collect::<Vec<_>>(),
         shown => film.frames,
         moments => film.moments,
