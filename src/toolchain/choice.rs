@@ -13,7 +13,7 @@ pub const DEFAULT_CLASSIC: Release = if cfg!(not(target_arch = "aarch64")) || cf
     Release::series(if cfg!(target_os = "macos") { 16 } else { 17 })
 };
 
-/// The Swiss release to fetch when none is at hand: the newest that every install route serves.
+/// The Swiss release to fetch when none is at hand: the newest. An install route that lacks it gives way to the next.
 pub const DEFAULT_SWISS: Release = Release::series(27);
 
 /// Every series that exists for this platform, and each `noswiss` build.
